@@ -1,0 +1,112 @@
+"""The signature section of a model: its integer tables, their bytes and their bounds."""
+
+import struct
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.signature import check_shape
+from rcfc.errors import InputError
+
+PREPROCESSINGS = ("none", "root")
+POINTS = (512, 1024, 2048, 4096, 8192, 16384)
+
+# Fractional bits of each quantity, as in the table of widths in spec/encoder.md.
+PREPROCESSED_BITS = 20
+RAW_SHIFT = 12
+MEAN_SHIFT = 4
+DEVIATION_BITS = 14
+PENALTY_BITS = 16
+POSTERIOR_BITS = 24
+GAIN_BITS = 20
+GRADIENT_BITS = POSTERIOR_BITS + DEVIATION_BITS
+
+MAX_SHIFT = 31
+PROJECTED_LIMIT = 1 << 30
+
+_HEADER = struct.Struct(">HBB7H")
+
+Table = NDArray[np.int64]
+
+
+def layout(k: int, d: int) -> dict[str, tuple[np.dtype[np.integer], tuple[int, ...]]]:
+    """The stored type and the shape of each table, in the order of MOD-2."""
+    return {
+        "projection": (np.dtype(">i2"), (d, DESCRIPTOR_LENGTH)),
+        "projection_shift": (np.dtype("u1"), (d,)),
+        "offset": (np.dtype(">i4"), (d,)),
+        "mean": (np.dtype(">i2"), (k, d)),
+        "scale": (np.dtype(">u2"), (k, d)),
+        "scale_shift": (np.dtype("u1"), (k,)),
+        "penalty": (np.dtype(">u4"), (k,)),
+        "gain": (np.dtype(">u4"), (k,)),
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class SignatureTables:
+    """Tables that are within the bounds of MOD-3: making any others raises InputError."""
+
+    k: int
+    d: int
+    preprocessing: str
+    point_counts: tuple[int, ...]
+    """The Gaussians of a query at each of the six operating points (MOD-4)."""
+    reference_count: int
+    projection: Table
+    projection_shift: Table
+    offset: Table
+    mean: Table
+    scale: Table
+    scale_shift: Table
+    penalty: Table
+    gain: Table
+
+    def __post_init__(self) -> None:
+        check_shape(self.k, self.d)
+        for name, (stored, shape) in layout(self.k, self.d).items():
+            table = getattr(self, name)
+            if table.shape != shape or np.any(table.astype(stored) != table):
+                raise InputError(f"table {name} is not {shape} values of type {stored.name}")
+            table.flags.writeable = False
+        shifts = np.concatenate([self.projection_shift, self.scale_shift])
+        if shifts.min() < 1 or shifts.max() > MAX_SHIFT:
+            raise InputError(f"a shift is outside 1 to {MAX_SHIFT} (MOD-3)")
+        if self.scale.min() < 1 or self.gain.min() < 1:
+            raise InputError("a scale or a gain is zero (MOD-3)")
+        reach = np.abs(self.projection).sum(axis=1) << PREPROCESSED_BITS >> self.projection_shift
+        if np.any(reach + np.abs(self.offset) >= PROJECTED_LIMIT):
+            raise InputError("the projection could overflow its 31 bits (MOD-3)")
+        counts = (*self.point_counts, self.reference_count)
+        if len(counts) != len(POINTS) + 1 or not all(1 <= n <= self.k for n in counts):
+            raise InputError(f"the rates are not seven counts from 1 to {self.k} (MOD-4)")
+
+    def __bytes__(self) -> bytes:
+        preprocessing = PREPROCESSINGS.index(self.preprocessing)
+        header = _HEADER.pack(
+            self.k, self.d, preprocessing, *self.point_counts, self.reference_count
+        )
+        return header + b"".join(
+            getattr(self, name).astype(stored).tobytes()
+            for name, (stored, _) in layout(self.k, self.d).items()
+        )
+
+    @classmethod
+    def from_bytes(cls, payload: bytes) -> Self:
+        if len(payload) < _HEADER.size:
+            raise InputError("the signature section ends inside its header (MOD-2)")
+        k, d, preprocessing, *point_counts, reference_count = _HEADER.unpack_from(payload)
+        check_shape(k, d)
+        if preprocessing >= len(PREPROCESSINGS):
+            raise InputError(f"preprocessing {preprocessing} is not defined (MOD-2)")
+        record = np.dtype([(name, *table) for name, table in layout(k, d).items()])
+        if len(payload) != _HEADER.size + record.itemsize:
+            raise InputError(f"the signature section has the wrong size for k={k}, d={d} (MOD-2)")
+        stored = np.frombuffer(payload, record, offset=_HEADER.size)
+        tables = {name: stored[name][0].astype(np.int64) for name in layout(k, d)}
+        return cls(
+            k, d, PREPROCESSINGS[preprocessing], tuple(point_counts), reference_count, **tables
+        )

@@ -1,0 +1,45 @@
+"""The two kinds of error: a peer's invalid bitstream, and a caller's mistake."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+
+class InputError(ValueError):
+    """An argument or a file that cannot be used. The message names the cause."""
+
+
+class StreamError(Exception):
+    """A bitstream that breaks `clause` of the specification at `bit_offset`."""
+
+    def __init__(self, code: str, clause: str, bit_offset: int, detail: str) -> None:
+        super().__init__(code, clause, bit_offset, detail)
+        self.code = code
+        self.clause = clause
+        self.bit_offset = bit_offset
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.detail} ({self.code} at bit {self.bit_offset}, clause {self.clause})"
+
+
+class Fault(NamedTuple):
+    """One way for a stream to be invalid. A decoder declares one for each of its checks."""
+
+    code: str
+    clause: str
+
+    def at(self, bit_offset: int, detail: str) -> StreamError:
+        return StreamError(self.code, self.clause, bit_offset, detail)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the name of a file in front of the message of an error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+    except StreamError as error:
+        detail = f"{source}: {error.detail}"
+        raise StreamError(error.code, error.clause, error.bit_offset, detail) from error

@@ -1,0 +1,22 @@
+"""The decorator for hot loops. Importing this module imports Numba, which is slow."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels hold integers, in float64 only where every result is exact, so reordering sums and fusing
+# products changes no bit. Approximate division and functions stay off.
+_EXACT_MATH = {"contract", "ninf", "nnan", "nsz", "reassoc"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call and keep the result on disk. A kernel releases the GIL."""
+    options = {"nogil": True, "fastmath": _EXACT_MATH, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(function, cache=True, **options))
+    except RuntimeError:
+        # Neither the package nor the user's cache folder can be written.
+        return cast(Function, numba.njit(function, **options))

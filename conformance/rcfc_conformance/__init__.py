@@ -1,0 +1,1 @@
+"""The conformance suite for RCFC implementations, behind the `rcfc-conform` command."""

@@ -1,0 +1,1 @@
+"""The golden vectors: data only. `schema.json` describes the files."""
