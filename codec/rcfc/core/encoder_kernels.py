@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rcfc.core.tables import DEVIATION_BITS, PENALTY_BITS, POSTERIOR_BITS, RAW_SHIFT
+from rcfc.core.tables import COST_BITS, POSTERIOR_BITS, RAW_SHIFT
 from rcfc.jit import kernel
 
 Floats = NDArray[np.float64]
@@ -13,15 +13,9 @@ Integers = NDArray[np.int64]
 
 ROOTS = np.array([math.isqrt(value << 32) for value in range(256)], np.float64)
 
-DEVIATION_LIMIT = float((1 << 23) - 1)
-COST_BITS = 2 * DEVIATION_BITS + 1
-CUTOFF = 17
-LOG2_E = 24204406
 EXP2 = (1 << 30, 744163204, 257060658, 57046616, 7278250)
+LARGEST_GAP = float(31 << COST_BITS)
 KEY_BITS = 21
-
-# The cost, in nats, below which no deviation of a Gaussian is saturated.
-_UNSATURATED = 2.0**17 - 1
 
 
 @kernel
@@ -53,107 +47,69 @@ def preprocess(descriptors: NDArray[np.uint8], root: bool, rows: Floats) -> None
 
 
 @kernel
-def finish_projection(
-    rows: Floats, steps: Floats, offset: Floats, powers: NDArray[np.float32]
-) -> None:
-    """Round the sums of ENC-3 in place, and give the screen its terms y², y and 1."""
+def finish_projection(sums: Floats, steps: Floats, offset: Floats, powers: Floats) -> float:
+    """Round the sums of ENC-3 and write rows of y and y². Return the largest ‖y‖²."""
     d = len(steps)
-    for t in range(len(rows)):
-        row, squares, values = rows[t], powers[t, :d], powers[t, d:]
+    largest = 0.0
+    for t in range(len(sums)):
+        row, values, squares = sums[t], powers[t, :d], powers[t, d:]
+        length = 0.0
         for j in range(d):
-            row[j] = np.floor(row[j] * steps[j] + 0.5) - offset[j]
-        for j in range(d):
-            squares[j] = row[j] * row[j]
-            values[j] = row[j]
-        values[d] = 1
-
-
-@kernel
-def screen(
-    estimates: NDArray[np.float32], y: Floats, envelope: Floats, candidates: NDArray[np.uint32]
-) -> int:
-    """List the Gaussians that could lie within the cut-off of ENC-5, and count them.
-
-    `estimates` are costs in nats, from a float32 product. `size` bounds the magnitudes of the
-    terms of any of them. In any order of summation the product is off by less than
-    (2d + 8) · 2⁻²⁴ · size, and the rounding of ENC-4 moves a cost by less than 2⁻¹⁵ · (size + d).
-    With d ≤ 128 both stay under `slack`, so no Gaussian with a posterior is left out.
-    """
-    size = envelope[2, 0]
-    for j in range(len(y)):
-        size += envelope[0, j] * (abs(y[j]) + envelope[1, j]) ** 2
-    slack = (size + 128) * 2.0**-14
-    least = estimates[0]
-    for i in range(len(estimates)):
-        least = least if least < estimates[i] else estimates[i]
-    limit = float(least) + CUTOFF + 2 * slack
-    if limit >= _UNSATURATED:
-        # Saturation lowers the costs of far Gaussians below their estimates.
-        limit = 1e300
-    count = np.uint64(0)
-    for i in range(len(estimates)):
-        candidates[count] = i
-        count += np.uint64(float(estimates[i]) <= limit)
-    return int(count)
+            y = np.floor(row[j] * steps[j] + 0.5) - offset[j]
+            values[j] = y
+            squares[j] = y * y
+            length += y * y
+        largest = max(largest, length)
+    return largest
 
 
 @kernel
 def likelihood(gap: int) -> int:
-    """e^−gap with 30 fractional bits (ENC-5)."""
-    exponent = (min(gap, CUTOFF << COST_BITS) * LOG2_E) >> COST_BITS
-    fraction = exponent & 0xFFFFFF
-    value = EXP2[3] - (EXP2[4] * fraction >> 24)
-    value = EXP2[2] - (value * fraction >> 24)
-    value = EXP2[1] - (value * fraction >> 24)
-    value = EXP2[0] - (value * fraction >> 24)
-    return value >> (exponent >> 24) if gap < CUTOFF << COST_BITS else 0
+    """2^−gap with 30 fractional bits (ENC-5). The masks tell the compiler that 32 bits suffice."""
+    fraction = gap & 0xFFFF
+    value = EXP2[3] - (EXP2[4] * fraction >> COST_BITS)
+    value = EXP2[2] - ((value & 0xFFFFFFFF) * fraction >> COST_BITS)
+    value = EXP2[1] - ((value & 0xFFFFFFFF) * fraction >> COST_BITS)
+    value = EXP2[0] - ((value & 0xFFFFFFFF) * fraction >> COST_BITS)
+    return (value & 0xFFFFFFFF) >> (gap >> COST_BITS & 31)
 
 
 @kernel
-def accumulate(
-    projected: Floats,
-    estimates: NDArray[np.float32],
-    envelope: Floats,
-    means: Floats,
-    scales: Floats,
-    penalty: Integers,
-    gradients: Integers,
-    posteriors: NDArray[np.int32],
-) -> None:
-    """ENC-4 to ENC-6: add to `gradients`, and fill `posteriors` unless it is empty."""
-    k, d = means.shape
-    candidates = np.empty(k, np.uint32)
-    deviations = np.empty((k, d), np.int32)
-    costs = np.empty(k, np.int64)
-    shares = np.empty(k, np.int32)
-    for t in range(len(projected)):
-        count = screen(estimates[t], projected[t], envelope, candidates)
-        least = 1 << 62
-        for c in range(count):
-            i = candidates[c]
-            distance = 0.0
-            for j in range(d):
-                z = np.floor((projected[t, j] - means[i, j]) * scales[i, j] + 0.5)
-                z = z if z < DEVIATION_LIMIT else DEVIATION_LIMIT
-                z = z if z > -DEVIATION_LIMIT else -DEVIATION_LIMIT
-                deviations[c, j] = np.int32(z)
-                distance += z * z
-            costs[c] = int(distance) + (penalty[i] << (COST_BITS - PENALTY_BITS))
-            least = min(least, costs[c])
+def to_posteriors(rows: Floats, base: Floats, steps: Floats, penalty: Floats, mass: Floats) -> None:
+    """Turn the sums of ENC-4, less `base`, into the posteriors of ENC-5, and add them to `mass`."""
+    k = len(steps)
+    shares = np.empty(k, np.uint32)
+    # Costs are not negative, so their bit patterns order as they do, and compare faster.
+    costs = np.empty(k, np.float64)
+    patterns = costs.view(np.int64)
+    for t in range(len(rows)):
+        row = rows[t]
+        for i in range(k):
+            costs[i] = np.floor((row[i] + base[i]) * steps[i]) + penalty[i]
+        pattern = patterns[0]
+        for i in range(k):
+            pattern = min(pattern, patterns[i])
+        least = float(np.int64(pattern).view(np.float64))
         total = 0
-        for c in range(count):
-            costs[c] = likelihood(costs[c] - least)
-            total += costs[c]
-        reciprocal = (1 << 62) // total
-        for c in range(count):
-            shares[c] = (costs[c] * reciprocal + (1 << 61 - POSTERIOR_BITS)) >> 62 - POSTERIOR_BITS
-        for c in range(count):
-            i, share = candidates[c], np.int64(shares[c])
-            for j in range(d):
-                gradients[i, j] += share * np.int64(deviations[c, j])
-        if len(posteriors):
-            for c in range(count):
-                posteriors[t, candidates[c]] = shares[c]
+        for i in range(k):
+            gap = costs[i] - least
+            share = likelihood(int(np.int32(gap if gap < LARGEST_GAP else LARGEST_GAP)))
+            shares[i] = share
+            total += share
+        reciprocal = (1 << 61) // total & 0xFFFFFFFF
+        for i in range(k):
+            doubled = int(shares[i]) * reciprocal >> 60 - POSTERIOR_BITS
+            posterior = float(np.int32(doubled + 1 >> 1))
+            row[i] = posterior
+            mass[i] += posterior
+
+
+@kernel
+def add_gradients(moments: Floats, mass: Floats, mean: Integers, gradients: Integers) -> None:
+    """ENC-6 for one block, as Σγy − mean · Σγ."""
+    for i in range(len(mass)):
+        for j in range(mean.shape[1]):
+            gradients[i, j] += int(moments[i, j] - mass[i] * mean[i, j])
 
 
 @kernel
@@ -165,28 +121,27 @@ def _excess_bits(value: int, width: int) -> int:
 
 
 @kernel
-def selection_keys(gradients: Integers, gain: Integers) -> Integers:
+def selection_keys(gradients: Integers, factors: Integers) -> Integers:
     """ENC-8: the larger the key, the smaller the error of eq. (9)."""
     k, d = gradients.shape
-    peaks = np.zeros(k, np.int64)
-    for i in range(k):
-        peak = 0
-        for j in range(d):
-            peak = max(peak, abs(gradients[i, j]))
-        peaks[i] = peak
-    first = _excess_bits(peaks.max(), 30)
-    for i in range(k):
-        peaks[i] = (peaks[i] >> first) * gain[i]
-    second = _excess_bits(peaks.max(), KEY_BITS)
-    sums, squares = np.zeros(k, np.int64), np.zeros(k, np.int64)
+    magnitudes, flat_factors = np.abs(gradients.ravel()), factors.ravel()
+    peak = 0
+    for c in range(k * d):
+        peak = max(peak, magnitudes[c])
+    shift, peak = _excess_bits(peak, 30), 0
+    for c in range(k * d):
+        magnitudes[c] = (magnitudes[c] >> shift) * flat_factors[c]
+        peak = max(peak, magnitudes[c])
+    shift = _excess_bits(peak, KEY_BITS)
+    sums, squares, rows = np.zeros(k, np.int64), np.zeros(k, np.int64), magnitudes.reshape(k, d)
     for i in range(k):
         total = total_squares = 0
         for j in range(d):
-            magnitude = (abs(gradients[i, j]) >> first) * gain[i] >> second
+            magnitude = rows[i, j] >> shift
             total += magnitude
             total_squares += magnitude * magnitude
         sums[i], squares[i] = total, total_squares
-    norm = isqrt(squares.sum())
+    norm = isqrt(int(squares.sum()))
     for i in range(k):
         sums[i] = 2 * norm * sums[i] - squares[i]
     return sums

@@ -17,15 +17,13 @@ POINTS = (512, 1024, 2048, 4096, 8192, 16384)
 # Fractional bits of each quantity, as in the table of widths in spec/encoder.md.
 PREPROCESSED_BITS = 20
 RAW_SHIFT = 12
-MEAN_SHIFT = 4
-DEVIATION_BITS = 14
-PENALTY_BITS = 16
+COST_BITS = 16
 POSTERIOR_BITS = 24
-GAIN_BITS = 20
-GRADIENT_BITS = POSTERIOR_BITS + DEVIATION_BITS
 
-MAX_SHIFT = 31
-PROJECTED_LIMIT = 1 << 30
+# The bounds of MOD-3. With them, y − mean stays under 2²⁰ in magnitude.
+PROJECTION_SHIFTS = range(1, 48)
+PRECISION_SHIFTS = range(11, 48)
+PROJECTED_LIMIT = (1 << 20) - (1 << 15)
 
 _HEADER = struct.Struct(">HBB7H")
 
@@ -39,8 +37,8 @@ def layout(k: int, d: int) -> dict[str, tuple[np.dtype[np.integer], tuple[int, .
         "projection_shift": (np.dtype("u1"), (d,)),
         "offset": (np.dtype(">i4"), (d,)),
         "mean": (np.dtype(">i2"), (k, d)),
-        "scale": (np.dtype(">u2"), (k, d)),
-        "scale_shift": (np.dtype("u1"), (k,)),
+        "precision": (np.dtype(">u2"), (k, d)),
+        "precision_shift": (np.dtype("u1"), (k,)),
         "penalty": (np.dtype(">u4"), (k,)),
         "gain": (np.dtype(">u4"), (k,)),
     }
@@ -60,8 +58,8 @@ class SignatureTables:
     projection_shift: Table
     offset: Table
     mean: Table
-    scale: Table
-    scale_shift: Table
+    precision: Table
+    precision_shift: Table
     penalty: Table
     gain: Table
 
@@ -72,14 +70,18 @@ class SignatureTables:
             if table.shape != shape or np.any(table.astype(stored) != table):
                 raise InputError(f"table {name} is not {shape} values of type {stored.name}")
             table.flags.writeable = False
-        shifts = np.concatenate([self.projection_shift, self.scale_shift])
-        if shifts.min() < 1 or shifts.max() > MAX_SHIFT:
-            raise InputError(f"a shift is outside 1 to {MAX_SHIFT} (MOD-3)")
-        if self.scale.min() < 1 or self.gain.min() < 1:
-            raise InputError("a scale or a gain is zero (MOD-3)")
-        reach = np.abs(self.projection).sum(axis=1) << PREPROCESSED_BITS >> self.projection_shift
-        if np.any(reach + np.abs(self.offset) >= PROJECTED_LIMIT):
-            raise InputError("the projection could overflow its 31 bits (MOD-3)")
+        for shifts, allowed in (
+            (self.projection_shift, PROJECTION_SHIFTS),
+            (self.precision_shift, PRECISION_SHIFTS),
+        ):
+            if shifts.min() < allowed[0] or shifts.max() > allowed[-1]:
+                raise InputError(f"a shift is outside {allowed[0]} to {allowed[-1]} (MOD-3)")
+        if self.precision.min() < 1 or self.gain.min() < 1:
+            raise InputError("a precision or a gain is zero (MOD-3)")
+        sums = np.maximum(self.projection.clip(min=0).sum(1), -self.projection.clip(max=0).sum(1))
+        reach = sums << PREPROCESSED_BITS >> self.projection_shift
+        if np.any(reach + np.abs(self.offset) >= PROJECTED_LIMIT - 1):
+            raise InputError("a projected value could overflow its 21 bits (MOD-3)")
         counts = (*self.point_counts, self.reference_count)
         if len(counts) != len(POINTS) + 1 or not all(1 <= n <= self.k for n in counts):
             raise InputError(f"the rates are not seven counts from 1 to {self.k} (MOD-4)")

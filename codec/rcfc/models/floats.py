@@ -1,5 +1,6 @@
 """Floating-point models: the way to integer tables and back. All of this is informative."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,17 @@ from numpy.typing import NDArray
 from rcfc.core import tables as fixed
 from rcfc.core.model import SIGNATURE, Model
 from rcfc.core.signature import check_shape
-from rcfc.errors import InputError
 
 Floats = NDArray[np.float64]
 
 _INT16_MAX = 32767
 _UINT16_MAX = 65535
 _UINT32_MAX = 2**32 - 1
+
+# The cost of a deviation of one σ: half a nat, in units of 2⁻¹⁶ bit.
+_COST_PER_SQUARE = 2**fixed.COST_BITS / (2 * math.log(2))
+# The smallest σ that the tables hold, in units of the integer y. A collapsed Gaussian is widened.
+NARROWEST = 40
 
 # Table I of the RCFC paper: bytes of sign bits at the six points, and a reference's Gaussians.
 _POINT_CONTENT = {128: (240, 260, 280, 320, 360, 420), 512: (240, 280, 360, 480, 600, 800)}
@@ -79,26 +84,26 @@ def quantise(floats: FloatModel, name: str = "unnamed") -> Model:
     reach = np.maximum(np.abs(floats.means - origin).max(axis=0), np.median(deviations, axis=0))
     # One unit of the integer y, no smaller than MOD-3 allows.
     one = _input_unit(floats.preprocessing)
-    widest = np.abs(floats.components).sum(axis=1) * 2**fixed.PREPROCESSED_BITS / one
+    sums = np.maximum(floats.components.clip(min=0).sum(1), -floats.components.clip(max=0).sum(1))
+    widest = sums * 2**fixed.PREPROCESSED_BITS / one
     widest += np.abs(floats.components @ floats.mean + origin)
-    unit = np.maximum(
-        reach / (_INT16_MAX << fixed.MEAN_SHIFT), 1.01 * widest / fixed.PROJECTED_LIMIT
-    )
+    unit = np.maximum(reach / _INT16_MAX, 1.01 * widest / fixed.PROJECTED_LIMIT)
 
-    projection, projection_shift = _mantissas(floats.components / (unit[:, None] * one), _INT16_MAX)
+    projection, projection_shift = _mantissas(
+        floats.components / (unit[:, None] * one), _INT16_MAX, fixed.PROJECTION_SHIFTS
+    )
     # From the rounded projection, so that its error vanishes at the mean descriptor.
     offset = projection @ (floats.mean * one) / 2.0**projection_shift + origin / unit
-    scale, scale_shift = _mantissas(unit / deviations * 2**fixed.DEVIATION_BITS, _UINT16_MAX)
-    scale = np.maximum(scale, 1)
+    precision, precision_shift = _mantissas(
+        _COST_PER_SQUARE / np.maximum(deviations / unit, NARROWEST) ** 2,
+        _UINT16_MAX,
+        fixed.PRECISION_SHIFTS,
+    )
+    precision = np.maximum(precision, 1)
 
-    # From the rounded gain and scales, so that the tables are a GMM in their own right.
-    gain = np.rint(2**fixed.GAIN_BITS / np.sqrt(floats.weights))
-    if gain.max() > _UINT32_MAX:
-        raise InputError(
-            f"Gaussian {floats.weights.argmin()} has weight {floats.weights.min():.3g}, "
-            "under the smallest that the tables hold, 6e-08"
-        )
-    penalty = 2 * np.log(gain) - np.log(scale / 2.0 ** scale_shift[:, None]).sum(axis=1)
+    # From the rounded precisions, so that the tables are a GMM in their own right.
+    penalty = -np.log2(floats.weights) - _log_heights(precision, precision_shift)
+    gain = 1 / np.sqrt(floats.weights * 2.0**precision_shift)
     point_counts, reference_count = default_rates(k, d)
     tables = fixed.SignatureTables(
         k,
@@ -109,11 +114,11 @@ def quantise(floats: FloatModel, name: str = "unnamed") -> Model:
         projection=projection,
         projection_shift=projection_shift,
         offset=_integers(offset),
-        mean=_integers((floats.means - origin) / unit / 2**fixed.MEAN_SHIFT),
-        scale=scale,
-        scale_shift=scale_shift,
-        penalty=_integers((penalty - penalty.min()) * 2**fixed.PENALTY_BITS),
-        gain=_integers(gain),
+        mean=_integers((floats.means - origin) / unit),
+        precision=precision,
+        precision_shift=precision_shift,
+        penalty=_integers((penalty - penalty.min()) * 2**fixed.COST_BITS),
+        gain=np.maximum(_integers(gain / gain.max() * _UINT32_MAX), 1),
     )
     return Model({SIGNATURE: bytes(tables)}, name)
 
@@ -128,16 +133,24 @@ def dequantise(model: Model) -> FloatModel:
     components *= unit[:, None]
     offset = tables.offset * unit
     mean = np.linalg.lstsq(components, offset)[0]
-    weights = 1 / tables.gain.astype(np.float64) ** 2
+    logs = tables.penalty / 2**fixed.COST_BITS
+    logs += _log_heights(tables.precision, tables.precision_shift)
+    weights = 2 ** (logs.min() - logs)
     return FloatModel(
         tables.preprocessing,
         mean,
         components,
         weights / weights.sum(),
         # The last two terms cancel unless the components are linearly dependent.
-        (tables.mean << fixed.MEAN_SHIFT) * unit + offset - components @ mean,
-        (unit * 2.0 ** (tables.scale_shift[:, None] + fixed.DEVIATION_BITS) / tables.scale) ** 2,
+        tables.mean * unit + offset - components @ mean,
+        unit**2 * table_variances(tables),
     )
+
+
+def table_variances(tables: fixed.SignatureTables) -> Floats:
+    """σ² in units of the integer y, with shape (k, d) (MOD-6)."""
+    variances: Floats = _COST_PER_SQUARE * 2.0 ** tables.precision_shift[:, None] / tables.precision
+    return variances
 
 
 def default_rates(k: int, d: int) -> tuple[tuple[int, ...], int]:
@@ -159,12 +172,16 @@ def _input_unit(preprocessing: str) -> int:
     return 1 << (fixed.PREPROCESSED_BITS if preprocessing == "root" else fixed.RAW_SHIFT)
 
 
-def _mantissas(rows: Floats, largest: int) -> tuple[fixed.Table, fixed.Table]:
+def _log_heights(precision: fixed.Table, shifts: fixed.Table) -> Floats:
+    """log₂ of each Gaussian's density at its mean, up to a constant."""
+    heights: Floats = (np.log2(precision) - shifts[:, None]).sum(axis=1) / 2
+    return heights
+
+
+def _mantissas(rows: Floats, largest: int, allowed: range) -> tuple[fixed.Table, fixed.Table]:
     """Each row as integers up to `largest` and the shift that scales them back."""
-    shifts = np.floor(np.log2(largest / np.abs(rows).max(axis=1)))
-    if shifts.min() < 1:
-        raise InputError("a variance is too small beside the spread of the means to be tabled")
-    shifts = np.minimum(shifts, fixed.MAX_SHIFT)
+    with np.errstate(divide="ignore"):
+        shifts = np.floor(np.log2(largest / np.abs(rows).max(axis=1))).clip(max=allowed[-1])
     return _integers(rows * 2 ** shifts[:, None]), _integers(shifts)
 
 
