@@ -1,0 +1,163 @@
+"""Do two sets of local features show the same thing, and which of a shortlist do?"""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from rcfc.core.features import Features, as_descriptors
+from rcfc.errors import InputError
+from rcfc.geometry import kernels
+from rcfc.geometry.kernels import Flags, Pairs, Singles
+from rcfc.models import DEFAULT_MODEL, load_model
+from rcfc.models.floats import FloatModel, Floats, dequantise
+
+SHORTLIST = 500
+MIN_INLIERS = 7
+MAX_FEATURES = 4096
+
+# Fewer pairs than this hardly ever grow into a match, so nothing is fitted to them.
+_MIN_CONSENSUS = 5
+# A homography bends to fit any four pairs, so it needs many more than an affine map.
+_MIN_FOR_HOMOGRAPHY = 10
+_REFITS = 3
+# Of the inliers across their narrowest direction, as a standard deviation.
+_MIN_SPREAD = 5.0
+_CANDIDATES_PER_TASK = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Features as verification takes them. Worth keeping for a picture that is used again."""
+
+    descriptors: Singles
+    places: Singles
+    scale: float
+    """From the picture's pixels to the unit of `places`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    pairs: Pairs
+    """The inliers, as rows of (query feature, reference feature)."""
+    transform: Floats | None
+    """The 3 × 3 map from the query's pixels to the reference's, if one was fitted."""
+
+    @property
+    def inliers(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def match(self) -> bool:
+        return self.inliers >= MIN_INLIERS
+
+
+_NO_FIT = Verdict(np.empty((0, 2), np.int32), None)
+
+
+def prepare(features: Features | Prepared) -> Prepared:
+    if isinstance(features, Prepared):
+        return features
+    if not isinstance(features, Features):
+        raise InputError(f"verification takes Features, not {type(features).__name__}")
+    descriptors = as_descriptors(features.descriptors, MAX_FEATURES)
+    positions = np.asarray(features.keypoints)[:, :2]
+    if len(positions) != len(descriptors) or not np.isfinite(positions).all():
+        raise InputError("verification needs a position for each descriptor")
+    projected = _projection().project(descriptors)
+    lengths = np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-9)
+    scale = kernels.SIDE / max(*features.size, 1)
+    return Prepared(
+        np.rint(projected * (kernels.LENGTH / lengths)).astype(np.float32),
+        # Whole numbers, like the descriptors: the screening then has no rounding to differ in.
+        np.rint(positions * scale).astype(np.float32, order="C"),
+        scale,
+    )
+
+
+def verify(query: Features | Prepared, reference: Features | Prepared) -> Verdict:
+    """Pair the features of two pictures, and keep the pairs that one change of view explains."""
+    return _verify_each(prepare(query), [reference])[0]
+
+
+def rerank(
+    query: Features | Prepared, candidates: Sequence[Features | Prepared]
+) -> tuple[NDArray[np.intp], list[Verdict]]:
+    """Verify a shortlist, best first, on all cores.
+
+    Returns the new order as positions in `candidates`, and each candidate's verdict. Matches come
+    first, by their inliers; ties and the others keep their order.
+    """
+    starts = range(0, len(candidates), _CANDIDATES_PER_TASK)
+    tasks = (candidates[start : start + _CANDIDATES_PER_TASK] for start in starts)
+    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
+        verdicts = list(chain.from_iterable(pool.map(partial(_verify_each, prepare(query)), tasks)))
+    return np.argsort([-v.inliers * v.match for v in verdicts], kind="stable"), verdicts
+
+
+def _verify_each(query: Prepared, candidates: Sequence[Features | Prepared]) -> list[Verdict]:
+    ours = np.ascontiguousarray(query.descriptors.T)
+    verdicts = []
+    for reference in map(prepare, candidates):
+        # One reference at a time: the product is still in the cache when it is scanned.
+        products = reference.descriptors @ ours
+        pairs, places, consensus = kernels.screen(products, query.places, reference.places)
+        fitted = _fit(places, consensus) if np.count_nonzero(consensus) >= _MIN_CONSENSUS else None
+        if fitted is None:
+            verdicts.append(_NO_FIT)
+            continue
+        transform, inliers = fitted
+        to_pixels = np.outer([1 / reference.scale] * 2 + [1], [query.scale] * 2 + [1])
+        verdicts.append(Verdict(pairs[inliers], transform * to_pixels))
+    return verdicts
+
+
+def _fit(places: Singles, consensus: Flags) -> tuple[Floats, Flags] | None:
+    """Fit a map to the consensus, and again to its inliers for as long as they grow."""
+    ours, theirs = places[:2].T, places[2:].T
+    best, inliers, most = None, consensus, 0
+    for _ in range(_REFITS):
+        transform = _estimate(ours[inliers], theirs[inliers])
+        if transform is None:
+            break
+        agree = kernels.agreeing(transform, places)
+        if np.count_nonzero(agree) <= max(most, 3):
+            break
+        best, inliers, most = transform, agree, np.count_nonzero(agree)
+    if best is None or min(_spread(ours[inliers]), _spread(theirs[inliers])) < _MIN_SPREAD:
+        return None
+    return best, inliers
+
+
+def _estimate(ours: Singles, theirs: Singles) -> Floats | None:
+    if len(ours) >= _MIN_FOR_HOMOGRAPHY:
+        homography: Floats | None = cv2.findHomography(ours, theirs)[0]
+        return homography
+    # With a threshold that admits every pair, this is least squares.
+    affine = cv2.estimateAffine2D(ours, theirs, ransacReprojThreshold=kernels.SIDE)[0]
+    return None if affine is None else np.vstack([affine, [0.0, 0.0, 1.0]])
+
+
+def _spread(places: Singles) -> float:
+    centred = places - places.mean(axis=0, dtype=np.float64)
+    return float(np.sqrt(abs(np.linalg.eigvalsh(centred.T @ centred)[0]) / len(places)))
+
+
+@cache
+def _projection() -> FloatModel:
+    """The default model's 32 axes ignore what a new viewpoint changes, so they pair features more
+    reliably than all 128, at a quarter of the cost. One fixed projection keeps the thresholds
+    valid whichever model carried the features."""
+    return dequantise(load_model(DEFAULT_MODEL))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
