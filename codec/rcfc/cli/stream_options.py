@@ -1,4 +1,4 @@
-"""The options that say what a stream file is."""
+"""The options that the commands which read stream files share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from rcfc.cli.common import to_model
+from rcfc.cli.common import PATH, to_model
 from rcfc.streams import DEFAULT_D, DEFAULT_K, KINDS, SUFFIXES, Reader
 
 _OPTIONS = (
@@ -30,6 +30,7 @@ _OPTIONS = (
         "-d", type=int, metavar="N", help=f"Bits per word, without a model.  [default: {DEFAULT_D}]"
     ),
 )
+png_option = click.option("--png", type=PATH, metavar="OUT", help="Also draw the bits, as a PNG.")
 
 
 def stream_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,0 +1,89 @@
+"""A stream as a list of fields that cover its bits in order, up to the fault if it has one.
+
+The listing judges nothing: only the decoders say whether, and where, a stream is wrong.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from bitarray import bitarray
+from bitarray.util import ba2int
+
+from rcfc.core import cdvs
+from rcfc.errors import StreamError
+from rcfc.streams import Assumed
+from rcfc.streams.report import counted
+
+
+class Field(NamedTuple):
+    bit_offset: int
+    width: int
+    name: str
+    value: int | str
+    """A number, or the bits in hexadecimal."""
+    note: str = ""
+
+
+class _Exhausted(Exception):
+    """The data ends before the field does."""
+
+
+class _Cursor:
+    def __init__(self, data: bytes) -> None:
+        self.bits = bitarray(buffer=data, endian="big")
+        self.position = 0
+        self.fields: list[Field] = []
+
+    def take(self, name: str, width: int, *, number: bool = False, note: str = "") -> bitarray:
+        bits = self.bits[self.position : self.position + width]
+        cut = len(bits) < width
+        if cut:
+            note = f"only {len(bits)} of its {width} bits"
+        value = ba2int(bits) if number and not cut else bits.tobytes().hex()
+        self.fields.append(Field(self.position, len(bits), name, value, note))
+        self.position += len(bits)
+        if cut:
+            raise _Exhausted
+        return bits
+
+    def take_rest(self, name: str, note: str = "") -> None:
+        if self.position < len(self.bits):
+            self.take(name, len(self.bits) - self.position, note=note)
+
+
+def list_fields(data: bytes, assumed: Assumed, fault: StreamError | None = None) -> list[Field]:
+    """The fields of `data`. With its decoder's `fault`, the last one is where that lies."""
+    cursor = _Cursor(data)
+    with suppress(_Exhausted):
+        if assumed.kind == "cdvs":
+            _cdvs(cursor)
+        else:
+            assert assumed.k and assumed.d
+            name = "correction" if assumed.kind == "residual" else "word"
+            _words(cursor, name, _mask(cursor, assumed.k), assumed.d)
+        cursor.take_rest("trailing bytes")
+    return [f for f in cursor.fields if fault is None or f.bit_offset <= fault.bit_offset]
+
+
+def _mask(cursor: _Cursor, k: int) -> list[int]:
+    ahead = cursor.bits[cursor.position : cursor.position + k]
+    return list(cursor.take("mask", k, note=counted(ahead.count(), "Gaussian")).search(1))
+
+
+def _words(cursor: _Cursor, name: str, gaussians: list[int], d: int) -> None:
+    for slot, gaussian in enumerate(gaussians):
+        cursor.take(f"{name} {slot}", d, note=f"Gaussian {gaussian}")
+
+
+def _cdvs(cursor: _Cursor) -> None:
+    header = {
+        name: ba2int(cursor.take(name, width, number=True))
+        for name, width in cdvs.HEADER_FIELDS.items()
+    }
+    block = cdvs.block_of(header)
+    if block.present:
+        gaussians = _mask(cursor, cdvs.K)
+        _words(cursor, "word", gaussians, block.d)
+        if block.variance:
+            _words(cursor, "variance word", gaussians, block.d)
+    cursor.take_rest("local part", "neither decoded nor checked")
