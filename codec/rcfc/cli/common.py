@@ -59,9 +59,11 @@ class Commands(click.Group):
 
 
 def to_model(_context: click.Context, _option: click.Parameter, name: str | None) -> "Model | None":
+    if name is None:
+        return None
     from rcfc.models import load_model
 
-    return None if name is None else load_model(name)
+    return load_model(name)
 
 
 model_option = click.option(

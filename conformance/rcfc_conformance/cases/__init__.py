@@ -1,0 +1,1 @@
+"""Where cases come from: golden ones for vector sets, and fresh ones for each run."""

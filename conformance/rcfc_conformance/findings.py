@@ -1,0 +1,40 @@
+"""One thing that is wrong with an answer, and where."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rcfc_conformance.terms import NO_LEVEL
+
+
+class Finding(NamedTuple):
+    aspect: str
+    """For an encoder: syntax, budget, signs, selection or stage. Otherwise a field of the reply."""
+    clause: str
+    text: str
+    level: str = NO_LEVEL
+    """The best level that allows this."""
+    margin: float | None = None
+    gaussian: int | None = None
+    axis: int | None = None
+    bit_offset: int | None = None
+
+    def __str__(self) -> str:
+        place = "" if self.bit_offset is None else f", bit {self.bit_offset}"
+        used = "" if self.margin is None else f", {self.margin:.3g}× the margin"
+        return f"{self.aspect}: {self.text} [{self.clause}{place}{used}]"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def first_difference(expected: Sequence[int], got: Sequence[int]) -> tuple[str, int]:
+    """Describe how two different sets of Gaussians differ, and give the first that does."""
+    missing, extra = sorted(set(expected) - set(got)), sorted(set(got) - set(expected))
+    parts = [
+        f"{plural(len(indices), 'Gaussian')} {what} "
+        f"({', '.join(map(str, indices[:5]))}{', …' * (len(indices) > 5)})"
+        for indices, what in ((missing, "missing"), (extra, "extra"))
+        if indices
+    ]
+    return " and ".join(parts), min(missing + extra)

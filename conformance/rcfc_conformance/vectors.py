@@ -1,0 +1,152 @@
+"""Vector sets on disk: index.json, a file of cases per operation, models and real descriptors.
+
+docs/vectors.md and rcfc_vectors/schema.json describe the format.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import rcfc
+import rcfc_vectors
+from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.model import Model
+from rcfc.errors import InputError, naming
+from rcfc.files import read_limited
+from rcfc.models import SHIPPED
+from rcfc_conformance.case import Case, from_record, to_record
+from rcfc_conformance.operations import OPERATIONS, Message, answer
+from rcfc_conformance.operations.signature import STAGES, descriptors_of
+
+GOLDEN = Path(rcfc_vectors.__file__).parent
+FORMAT = 1
+INDEX = "index.json"
+POOL = "descriptors.bin"
+MAX_FILE_BYTES = 1 << 30
+
+
+@dataclass(frozen=True, eq=False)
+class VectorSet:
+    name: str
+    digest: str
+    """The SHA-256 of the index, which holds the hash of every other file."""
+    models: dict[str, Model]
+    cases: list[Case]
+    pool: NDArray[np.uint8]
+    """Real descriptors, from which fresh cases are drawn."""
+
+
+def load_vectors(folder: Path | None = None) -> VectorSet:
+    """Read the golden set, or the one in `folder`, whose every answer is then checked."""
+    root = folder or GOLDEN
+    text = read_limited(root / INDEX, MAX_FILE_BYTES, "vector file")
+    with naming(root / INDEX):
+        index = _parse(text, "index" if folder else None)
+
+    def listed(name: str) -> bytes:
+        data = read_limited(root / name, MAX_FILE_BYTES, "vector file")
+        if hashlib.sha256(data).hexdigest() != index["files"].get(name):
+            raise InputError(f"{root / name}: is not the file that {INDEX} lists; it has changed")
+        return data
+
+    models = {}
+    for name, entry in index["models"].items():
+        data = listed(entry["file"]) if "file" in entry else bytes(rcfc.load_model(name))
+        with naming(f"{root}: model {name}"):
+            models[name] = Model.from_bytes(data, name)
+            if not entry["sections"].items() <= models[name].hashes.items():
+                raise InputError("is not the model that these vectors were made with")
+    cases = []
+    for name in index["files"]:
+        if name.endswith(".json"):
+            data = listed(name)
+            with naming(root / name):
+                records = _parse(data, "cases" if folder else None)["cases"]
+                cases += [(_checked if folder else from_record)(r, models) for r in records]
+    pool = np.frombuffer(listed(POOL), np.uint8)
+    if not len(pool) or len(pool) % DESCRIPTOR_LENGTH:
+        raise InputError(f"{root / POOL}: is not one or more descriptors of 128 bytes")
+    digest = hashlib.sha256(text).hexdigest()
+    return VectorSet(index["name"], digest, models, cases, pool.reshape(-1, DESCRIPTOR_LENGTH))
+
+
+def _parse(data: bytes, definition: str | None) -> Message:
+    """Read JSON, and check it against that part of the schema if one is named."""
+    try:
+        document: Message = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not JSON: {error}") from error
+    if definition:
+        check_schema(document, definition)
+    return document
+
+
+def check_schema(document: Message, definition: str) -> None:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    definitions = json.loads((GOLDEN / "schema.json").read_bytes())["$defs"]
+    validator = Draft202012Validator({"$defs": definitions, "$ref": f"#/$defs/{definition}"})
+    if error := best_match(validator.iter_errors(document)):
+        raise InputError(f"{error.json_path}: {error.message[:200]}")
+
+
+def _checked(record: Message, models: dict[str, Model]) -> Case:
+    try:
+        case = from_record(record, models)
+        right = answer(case.op, case.request, case.model)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"case {record['id']} cannot be run: {error!r}") from error
+    if right != case.expected:
+        raise InputError(f"case {case.id} expects an answer that the specification does not give")
+    return case
+
+
+def render_vectors(
+    name: str,
+    models: Iterable[Model],
+    cases: Iterable[Case],
+    pool: NDArray[np.uint8],
+    *,
+    golden: bool = False,
+    extras: Mapping[str, Message] | None = None,
+) -> dict[str, bytes]:
+    """The files of a set, by name. `extras` adds fields to the records of some cases, by id.
+
+    Only the golden set leaves out the shipped models, which are installed beside it.
+    """
+    files = {POOL: pool.tobytes()}
+    entries: Message = {}
+    for model in models:
+        entries[model.name] = {"sections": model.hashes}
+        if not (golden and model.name in SHIPPED):
+            entries[model.name]["file"] = f"models/{model.name}.rcfm"
+            files[entries[model.name]["file"]] = bytes(model)
+    lines: dict[str, list[str]] = {op: [] for op in OPERATIONS}
+    for case in cases:
+        record = to_record(case) | {"expected": case.expected} | (extras or {}).get(case.id, {})
+        lines[case.op].append(json.dumps(record, separators=(",", ":")))
+    for op, records in lines.items():
+        if records:
+            files[f"{op}.json"] = ('{"cases":[\n' + ",\n".join(records) + "\n]}\n").encode()
+    hashes = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
+    index = {"format": FORMAT, "name": name, "models": entries, "files": hashes}
+    return files | {INDEX: (json.dumps(index, indent=1) + "\n").encode()}
+
+
+def stage_record(case: Case, with_values: bool) -> Message:
+    """Each stage of an encode case: the hash of its values as big-endian s64, and perhaps them."""
+    assert case.model
+    trace = rcfc.trace(descriptors_of(case.request), case.model, case.input["budget"])
+    stages: Message = {}
+    for name in STAGES:
+        values = getattr(trace, name)
+        stages[name] = {"sha256": hashlib.sha256(values.astype(">i8").tobytes()).hexdigest()}
+        if with_values:
+            stages[name]["values"] = values.tolist()
+    return {"stages": stages}
