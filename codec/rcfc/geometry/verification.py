@@ -17,7 +17,7 @@ from rcfc.errors import InputError
 from rcfc.geometry import kernels
 from rcfc.geometry.kernels import Flags, Pairs, Singles
 from rcfc.models import DEFAULT_MODEL, load_model
-from rcfc.models.floats import FloatModel, Floats, dequantise
+from rcfc.models.floats import Floats, dequantise
 
 SHORTLIST = 500
 MIN_INLIERS = 7
@@ -31,6 +31,9 @@ _REFITS = 3
 # Of the inliers across their narrowest direction, as a standard deviation.
 _MIN_SPREAD = 5.0
 _CANDIDATES_PER_TASK = 32
+# A row of roots is at most 255 √128 long, so its products with an axis stay under 2²⁴.
+_ROOTS = np.rint(np.sqrt(255 * np.arange(256))).astype(np.float32)
+_AXIS_LENGTH = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,9 @@ class Verdict:
     def match(self) -> bool:
         return self.inliers >= MIN_INLIERS
 
+    def __str__(self) -> str:
+        return f"{'match' if self.match else 'no match'}: {self.inliers} inliers"
+
 
 _NO_FIT = Verdict(np.empty((0, 2), np.int32), None)
 
@@ -71,11 +77,9 @@ def prepare(features: Features | Prepared) -> Prepared:
     positions = np.asarray(features.keypoints)[:, :2]
     if len(positions) != len(descriptors) or not np.isfinite(positions).all():
         raise InputError("verification needs a position for each descriptor")
-    projected = _projection().project(descriptors)
-    lengths = np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-9)
     scale = kernels.SIDE / max(*features.size, 1)
     return Prepared(
-        np.rint(projected * (kernels.LENGTH / lengths)).astype(np.float32),
+        _project(descriptors),
         # Whole numbers, like the descriptors: the screening then has no rounding to differ in.
         np.rint(positions * scale).astype(np.float32, order="C"),
         scale,
@@ -96,9 +100,10 @@ def rerank(
     first, by their inliers; ties and the others keep their order.
     """
     starts = range(0, len(candidates), _CANDIDATES_PER_TASK)
-    tasks = (candidates[start : start + _CANDIDATES_PER_TASK] for start in starts)
+    tasks = [candidates[start : start + _CANDIDATES_PER_TASK] for start in starts]
     with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(chain.from_iterable(pool.map(partial(_verify_each, prepare(query)), tasks)))
+        apply = pool.map if len(tasks) > 1 else map
+        verdicts = list(chain.from_iterable(apply(partial(_verify_each, prepare(query)), tasks)))
     return np.argsort([-v.inliers * v.match for v in verdicts], kind="stable"), verdicts
 
 
@@ -130,7 +135,10 @@ def _fit(places: Singles, consensus: Flags) -> tuple[Floats, Flags] | None:
         agree = kernels.agreeing(transform, places)
         if np.count_nonzero(agree) <= max(most, 3):
             break
-        best, inliers, most = transform, agree, np.count_nonzero(agree)
+        settled = np.array_equal(agree, inliers)
+        best, inliers, most = transform, agree, int(np.count_nonzero(agree))
+        if settled:
+            break
     if best is None or min(_spread(ours[inliers]), _spread(theirs[inliers])) < _MIN_SPREAD:
         return None
     return best, inliers
@@ -150,12 +158,32 @@ def _spread(places: Singles) -> float:
     return float(np.sqrt(abs(np.linalg.eigvalsh(centred.T @ centred)[0]) / len(places)))
 
 
+def _project(descriptors: NDArray[np.uint8]) -> Singles:
+    """Each descriptor's direction on the axes, in whole numbers that no BLAS has to round."""
+    axes, origin = _axes()
+    if not len(descriptors):
+        return np.empty((0, len(origin)), np.float32)
+    roots = np.asarray(cv2.LUT(descriptors, _ROOTS), np.float32)
+    projected = roots @ axes - _lengths(roots) * origin
+    return np.rint(projected * (kernels.LENGTH / _lengths(projected))).astype(np.float32)
+
+
+def _lengths(rows: Singles | Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", rows, rows), dtype=np.float64)
+    return np.maximum(lengths, 1)[:, None]
+
+
 @cache
-def _projection() -> FloatModel:
-    """The default model's 32 axes ignore what a new viewpoint changes, so they pair features more
-    reliably than all 128, at a quarter of the cost. One fixed projection keeps the thresholds
-    valid whichever model carried the features."""
-    return dequantise(load_model(DEFAULT_MODEL))
+def _axes() -> tuple[Singles, Floats]:
+    """The default model's projection, and the mean descriptor under it.
+
+    Its 32 axes ignore what a new viewpoint changes, so they pair features more reliably than all
+    128 do, at a quarter of the cost. One fixed projection keeps the thresholds valid whichever
+    model carried the features.
+    """
+    floats = dequantise(load_model(DEFAULT_MODEL))
+    axes = np.rint(floats.components.T * _AXIS_LENGTH).astype(np.float32, order="C")
+    return axes, floats.mean @ axes
 
 
 @cache
