@@ -20,6 +20,8 @@ _UINT32_MAX = 2**32 - 1
 _COST_PER_SQUARE = 2**fixed.COST_BITS / (2 * math.log(2))
 # The smallest σ that the tables hold, in units of the integer y. A collapsed Gaussian is widened.
 NARROWEST = 40
+# Gains span at most this many bits of their 32. A Gaussian too light for that gets more weight.
+_GAIN_SPAN = 17
 
 # Table I of the RCFC paper: bytes of sign bits at the six points, and a reference's Gaussians.
 _POINT_CONTENT = {128: (240, 260, 280, 320, 360, 420), 512: (240, 280, 360, 480, 600, 800)}
@@ -101,9 +103,11 @@ def quantise(floats: FloatModel, name: str = "unnamed") -> Model:
     )
     precision = np.maximum(precision, 1)
 
+    steps = 2.0**precision_shift
+    weights = np.maximum(floats.weights, (floats.weights * steps).max() / 4**_GAIN_SPAN / steps)
     # From the rounded precisions, so that the tables are a GMM in their own right.
-    penalty = -np.log2(floats.weights) - _log_heights(precision, precision_shift)
-    gain = 1 / np.sqrt(floats.weights * 2.0**precision_shift)
+    penalty = -np.log2(weights) - _log_heights(precision, precision_shift)
+    gain = 1 / np.sqrt(weights * steps)
     point_counts, reference_count = default_rates(k, d)
     tables = fixed.SignatureTables(
         k,
@@ -118,7 +122,7 @@ def quantise(floats: FloatModel, name: str = "unnamed") -> Model:
         precision=precision,
         precision_shift=precision_shift,
         penalty=_integers((penalty - penalty.min()) * 2**fixed.COST_BITS),
-        gain=np.maximum(_integers(gain / gain.max() * _UINT32_MAX), 1),
+        gain=_integers(gain / gain.max() * _UINT32_MAX),
     )
     return Model({SIGNATURE: bytes(tables)}, name)
 

@@ -1,0 +1,93 @@
+"""A model in forms that other programs read: JSON, a C header, or floats (docs/models.md)."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rcfc.core.model import WEIGHTS, Model
+from rcfc.core.tables import PREPROCESSINGS, layout
+from rcfc.models.float_file import StatedModel
+from rcfc.models.floats import dequantise
+
+JSON_VERSION = 1
+
+
+def integer_tables(model: Model) -> dict[str, NDArray[Any]]:
+    """Every table of a model, under its name in the specification and in its stored type."""
+    tables = {"point_counts": np.array(model.tables.point_counts, np.uint16)}
+    for name, (stored, _) in layout(model.k, model.d).items():
+        tables[name] = getattr(model.tables, name).astype(stored.name)
+    if WEIGHTS in model.sections:
+        tables["weights"] = np.array(model.weights, np.int16)
+    return tables
+
+
+def scalars(model: Model) -> dict[str, int]:
+    return {
+        "k": model.k,
+        "d": model.d,
+        "preprocessing": PREPROCESSINGS.index(model.tables.preprocessing),
+        "reference_count": model.tables.reference_count,
+    }
+
+
+def to_json(model: Model) -> str:
+    """One entry a line."""
+    entries = {"version": JSON_VERSION, "name": model.name, "hashes": model.hashes}
+    entries |= scalars(model) | {n: table.tolist() for n, table in integer_tables(model).items()}
+    lines = (f'"{name}": {json.dumps(value)}' for name, value in entries.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def to_floats(model: Model) -> StatedModel:
+    """The model that the tables stand for (MOD-6), in the layout that importing reads."""
+    floats = dequantise(model)
+    return StatedModel(
+        floats.preprocessing,
+        input_scale=1.0,
+        whiten=False,
+        point_counts=model.tables.point_counts,
+        reference_count=model.tables.reference_count,
+        pca_mean=floats.mean,
+        pca_components=floats.components,
+        gmm_weights=floats.weights,
+        gmm_means=floats.means,
+        gmm_variances=floats.variances,
+    )
+
+
+def to_c_header(model: Model, prefix: str | None = None) -> str:
+    """C99, and C++. Names start with `prefix`: by default "rcfc_" and the model's name."""
+    prefix = re.sub(r"\W", "_", prefix or f"rcfc_{model.name}", flags=re.ASCII).lower()
+    macro = prefix.upper()
+    lines = [
+        "/* The tables of an RCFC model. Clause MOD-2 of the specification describes them. */",
+        f"#ifndef {macro}_H\n#define {macro}_H\n\n#include <stdint.h>\n",
+        *(f"#define {macro}_{name.upper()} {value}" for name, value in scalars(model).items()),
+        *(f'#define {macro}_{tag}_SHA256 "{digest}"' for tag, digest in model.hashes.items()),
+        "",
+        *(c_array(f"{prefix}_{name}", table) for name, table in integer_tables(model).items()),
+        "#endif\n",
+    ]
+    return "\n".join(lines)
+
+
+def c_array(name: str, table: NDArray[Any]) -> str:
+    """The definition of a constant array of integers, which is not empty."""
+    sizes = "".join(f"[{size}]" for size in table.shape)
+    return f"static const {table.dtype.name}_t {name}{sizes} = {_initialiser(table, '')};\n"
+
+
+def _initialiser(table: NDArray[Any], indent: str) -> str:
+    inner = indent + "  "
+    if table.ndim > 1:
+        body = ",\n".join(inner + _initialiser(row, inner) for row in table)
+    else:
+        values = list(map(str, table.tolist()))
+        count = (100 - len(inner)) // (max(map(len, values)) + 2)
+        rows = (values[start : start + count] for start in range(0, len(values), count))
+        body = ",\n".join(inner + ", ".join(row) for row in rows)
+    return f"{{\n{body}\n{indent}}}"
