@@ -73,7 +73,7 @@ def test_a_turned_photo_matches_and_another_does_not():
 def test_the_relevance_weights_are_what_the_training_photos_give(shared):
     rng = np.random.default_rng(0)
     terms, survived = [], []
-    for path in sorted((shared / "train").iterdir())[::4]:
+    for path in sorted((shared / "train").iterdir())[::2]:
         grey = read_grey(path)
         view, homography = other_view(grey, rng)
         found = sift.detect(grey)
@@ -81,4 +81,4 @@ def test_the_relevance_weights_are_what_the_training_photos_give(shared):
         terms.append(sift.relevance_terms(found, grey.shape[::-1]))
         survived.append(np.isin(np.arange(len(found)), pairs[0]))
     fitted = LogisticRegression().fit(np.concatenate(terms), np.concatenate(survived))
-    assert fitted.coef_[0] == pytest.approx(sift.RELEVANCE, abs=0.1)
+    assert fitted.coef_[0] == pytest.approx(sift.RELEVANCE, abs=0.05)
