@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import rcfc
+from rcfc.core.tables import layout
 from rcfc.models.floats import dequantise, quantise
 from rcfc.models.importing import sample_pictures
 from rcfc_conformance.hardware import STAGE_WIDTHS, memory_file, write_hardware_files
@@ -13,7 +14,7 @@ from rcfc_conformance.hardware import STAGE_WIDTHS, memory_file, write_hardware_
 pytestmark = pytest.mark.skipif(not shutil.which("iverilog"), reason="needs Icarus Verilog")
 
 AWKWARD_ID = 'a "quote" */ ??/ \\ é\n7'
-TABLES = ["projection", "projection_shift", "offset", "mean", "precision", "precision_shift", "penalty", "gain"]
+TABLES = list(layout(8, 8))
 CASE_FILES = ["descriptors", *STAGE_WIDTHS, "stream"]
 
 

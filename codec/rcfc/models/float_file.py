@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.model import MAGIC
 from rcfc.core.signature import check_shape
 from rcfc.core.tables import POINTS, PREPROCESSINGS
 from rcfc.errors import InputError
@@ -83,6 +84,8 @@ class StatedModel:
 
 
 def parse_float_model(data: bytes) -> StatedModel:
+    if data.startswith(MAGIC):
+        raise InputError("is a model file already; give it to --model")
     entries = _read_npz(data) if data.startswith(b"PK") else _read_json(data)
     entries = {name.strip().lower(): value for name, value in entries.items()}
     _check_names(entries)

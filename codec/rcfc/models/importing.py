@@ -1,4 +1,4 @@
-"""A third party's float model as integer tables, with what that cost. All of this is informative."""
+"""A third party's float model as integer tables, and what that cost. This is informative."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -86,7 +86,7 @@ def import_model(
 
 
 def sample_pictures() -> list[Descriptors]:
-    """The SIFT of five free photos (CREDITS.md)."""
+    """The SIFT of five free photos, which docs/models.md credits."""
     with np.load(SAMPLE) as archive:
         return list(archive.values())
 

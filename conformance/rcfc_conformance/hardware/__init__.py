@@ -1,4 +1,4 @@
-"""Encoder vectors for firmware and hardware: a C header and `$readmemh` files (docs/hardware.md)."""
+"""Vectors for firmware and hardware: C headers and `$readmemh` files (docs/hardware.md)."""
 
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
