@@ -39,6 +39,8 @@ class VectorSet:
     cases: list[Case]
     pool: NDArray[np.uint8]
     """Real descriptors, from which fresh cases are drawn."""
+    complete: bool
+    """Whether the cases cover their profiles, so that passing them can mean conformance."""
 
 
 def load_vectors(folder: Path | None = None) -> VectorSet:
@@ -72,7 +74,8 @@ def load_vectors(folder: Path | None = None) -> VectorSet:
     if not len(pool) or len(pool) % DESCRIPTOR_LENGTH:
         raise InputError(f"{root / POOL}: is not one or more descriptors of 128 bytes")
     digest = hashlib.sha256(text).hexdigest()
-    return VectorSet(index["name"], digest, models, cases, pool.reshape(-1, DESCRIPTOR_LENGTH))
+    pool = pool.reshape(-1, DESCRIPTOR_LENGTH)
+    return VectorSet(index["name"], digest, models, cases, pool, index["complete"])
 
 
 def _parse(data: bytes, definition: str | None) -> Message:
@@ -114,6 +117,7 @@ def render_vectors(
     pool: NDArray[np.uint8],
     *,
     golden: bool = False,
+    complete: bool = True,
     extras: Mapping[str, Message] | None = None,
 ) -> dict[str, bytes]:
     """The files of a set, by name. `extras` adds fields to the records of some cases, by id.
@@ -135,18 +139,32 @@ def render_vectors(
         if records:
             files[f"{op}.json"] = ('{"cases":[\n' + ",\n".join(records) + "\n]}\n").encode()
     hashes = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
-    index = {"format": FORMAT, "name": name, "models": entries, "files": hashes}
+    index = {
+        "format": FORMAT,
+        "name": name,
+        "complete": complete,
+        "models": entries,
+        "files": hashes,
+    }
     return files | {INDEX: (json.dumps(index, indent=1) + "\n").encode()}
 
 
 def stage_record(case: Case, with_values: bool) -> Message:
     """Each stage of an encode case: the hash of its values as big-endian s64, and perhaps them."""
+    from rcfc.core.encoder import selection_keys
+
     assert case.model
-    trace = rcfc.trace(descriptors_of(case.request), case.model, case.input["budget"])
+    trace = rcfc.trace(descriptors_of(case.input), case.model)
+    values = {name: getattr(trace, name) for name in STAGES}
+    # The first three stages repeat with the descriptors, and the last two come from their sum.
+    values["gradients"] = trace.gradients * case.repeat
+    values["keys"] = selection_keys(values["gradients"], case.model.tables)
     stages: Message = {}
-    for name in STAGES:
-        values = getattr(trace, name)
-        stages[name] = {"sha256": hashlib.sha256(values.astype(">i8").tobytes()).hexdigest()}
-        if with_values:
-            stages[name]["values"] = values.tolist()
+    for name, array in values.items():
+        digest, data = hashlib.sha256(), array.astype(">i8").tobytes()
+        for _ in range(1 if name in ("gradients", "keys") else case.repeat):
+            digest.update(data)
+        stages[name] = {"sha256": digest.hexdigest()}
+        if with_values and case.repeat == 1:
+            stages[name]["values"] = array.tolist()
     return {"stages": stages}
