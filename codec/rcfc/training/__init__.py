@@ -1,10 +1,13 @@
-"""Training a model from photos or descriptors. Informative: only the resulting tables are normative.
+"""Training a model from photos or descriptors. Only the resulting tables are normative.
 
 A seed gives the same model again on one machine with the same libraries, but not across machines.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from rcfc.core.model import LOCAL, WEIGHTS, Model
 from rcfc.core.signature import check_shape
@@ -39,6 +42,8 @@ def train_model(
     from rcfc.training import fitting
     from rcfc.training.sample import collect
 
+    if isinstance(sources, str | os.PathLike | np.ndarray):
+        raise InputError("sources is a list with one entry per picture; put a single one in a list")
     check_shape(k, d)
     if preprocessing not in PREPROCESSINGS:
         raise InputError(f"preprocessing is {' or '.join(PREPROCESSINGS)}, not {preprocessing!r}")

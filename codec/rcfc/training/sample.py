@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 from rcfc.core.features import Features, as_descriptors
 from rcfc.errors import InputError
 from rcfc.files import PathLike
-from rcfc.photos import PHOTO_SUFFIXES, extract, read_grey
+from rcfc.inputs import is_descriptor_file, read_features
+from rcfc.photos import MAX_FEATURES, extract, read_grey
 from rcfc.training.views import corresponding, other_view
 
 Source: TypeAlias = PathLike | Features | NDArray[Any]
@@ -21,6 +21,7 @@ MAX_INPUTS = 2_000
 MAX_FILE_DESCRIPTORS = 10_000_000
 _MAX_DESCRIPTORS = 1_200_000
 _MAX_PAIRS = 150_000
+_NO_PAIRS = np.empty((0, 2, 128), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Sample:
     pairs: NDArray[np.uint8]
     """Shape (m, 2, 128): one feature of a photo, as it is and in the second view."""
     pictures: list[Features]
-    """Input by input, without the second views."""
+    """Picture by picture, without the second views."""
 
 
 def collect(
@@ -43,41 +44,43 @@ def collect(
     """Read at most MAX_INPUTS of the sources, and take an equal share of the sample from each."""
     rng = np.random.default_rng(seed)
     chosen = [sources[number] for number in rng.permutation(len(sources))[:MAX_INPUTS]]
+    share = _MAX_DESCRIPTORS // max(len(chosen), 1)
     descriptors = [np.empty((0, 128), np.uint8)]
-    pairs = [np.empty((0, 2, 128), np.uint8)]
+    pairs = [_NO_PAIRS]
     pictures = []
     for source in progress(chosen):
         try:
-            part = _read(source, rng)
+            part = _read(source, share, rng)
         except InputError as error:
             if on_error is None:
                 raise
             on_error(error)
             continue
-        descriptors.append(_at_most(_MAX_DESCRIPTORS // len(chosen), part.descriptors, rng))
+        descriptors.append(_at_most(share, part.descriptors, rng))
         pairs.append(_at_most(_MAX_PAIRS // len(chosen), part.pairs, rng))
         pictures += part.pictures
     return Sample(np.concatenate(descriptors), np.concatenate(pairs), pictures)
 
 
-def _read(source: Source, rng: np.random.Generator) -> Sample:
+def _read(source: Source, share: int, rng: np.random.Generator) -> Sample:
     if isinstance(source, str | os.PathLike):
-        if Path(source).suffix.lower() in PHOTO_SUFFIXES:
+        if not is_descriptor_file(source):
             return _read_photo(source, rng)
-        from rcfc.inputs import read_features
-
-        source = read_features(source)
-    descriptors = as_descriptors(
-        source.descriptors if isinstance(source, Features) else source, MAX_FILE_DESCRIPTORS
-    )
-    return Sample(descriptors, np.empty((0, 2, 128), np.uint8), [])
+        source = read_features(source, MAX_FILE_DESCRIPTORS)
+    values = source.descriptors if isinstance(source, Features) else source
+    descriptors = as_descriptors(values, MAX_FILE_DESCRIPTORS)
+    # A long file is cut into pieces of the size that a query holds.
+    starts = range(0, min(share, len(descriptors)), MAX_FEATURES)
+    pieces = (descriptors[start : start + MAX_FEATURES].copy() for start in starts)
+    pictures = [Features(piece, np.zeros((len(piece), 4), np.float32), (0, 0)) for piece in pieces]
+    return Sample(descriptors, _NO_PAIRS, pictures)
 
 
 def _read_photo(path: PathLike, rng: np.random.Generator) -> Sample:
     grey = read_grey(path)
     first = extract(grey)
     if not len(first):
-        return Sample(first.descriptors, np.empty((0, 2, 128), np.uint8), [])
+        return Sample(first.descriptors, _NO_PAIRS, [])
     view, homography = other_view(grey, rng)
     second = extract(view)
     here, there = corresponding(first.keypoints, second.keypoints, homography)
