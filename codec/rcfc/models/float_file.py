@@ -107,8 +107,9 @@ def parse_float_model(data: bytes) -> StatedModel:
         if "pca_variances" not in arrays:
             raise InputError("whiten is true, which needs pca_variances: one for each axis")
         _check_positive("pca_variances", arrays["pca_variances"])
+    point_counts, reference_count = _rates(entries, k, d)
     model = StatedModel(
-        preprocessing, float(input_scale), bool(whiten), *_rates(entries, k, d), **arrays
+        preprocessing, float(input_scale), bool(whiten), point_counts, reference_count, **arrays
     )
     _check_mixture(model)
     return model

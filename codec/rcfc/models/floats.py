@@ -136,7 +136,7 @@ def dequantise(model: Model) -> FloatModel:
     unit = 1 / np.where(lengths > 0, lengths, 1)
     components *= unit[:, None]
     offset = tables.offset * unit
-    mean = np.linalg.lstsq(components, offset)[0]
+    mean = np.linalg.lstsq(components, offset)[0].astype(np.float64)
     logs = tables.penalty / 2**fixed.COST_BITS
     logs += _log_heights(tables.precision, tables.precision_shift)
     weights = 2 ** (logs.min() - logs)

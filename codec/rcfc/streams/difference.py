@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcfc.core.query_header import parts
 from rcfc.core.signature import Signature, check_comparable
 from rcfc.errors import InputError
 from rcfc.streams import Stream, report
@@ -77,8 +78,13 @@ def _differing_fields(first: Stream, second: Stream) -> dict[str, tuple[object, 
 
 
 def _fields(stream: Stream) -> dict[str, object]:
-    fields: dict[str, object] = {**report.header(stream)}
+    """The header, and a hash of each part that is not compared word by word."""
+    opaque = {}
     if stream.cdvs:
-        local = stream.data[len(stream.data) - stream.cdvs.unread_bytes :]
-        fields["local part (SHA-256)"] = hashlib.sha256(local).hexdigest()
+        opaque["local part"] = slice(len(stream.data) - stream.cdvs.unread_bytes, None)
+    elif stream.query:
+        opaque["local part"], opaque["global part"] = parts(stream.query.header)
+    fields: dict[str, object] = {**report.header(stream)}
+    for name, part in opaque.items():
+        fields[f"{name} (SHA-256)"] = hashlib.sha256(stream.data[part]).hexdigest()
     return fields

@@ -4,12 +4,14 @@ The listing judges nothing: only the decoders say whether, and where, a stream i
 """
 
 from contextlib import suppress
+from itertools import starmap
 from typing import NamedTuple
 
 from bitarray import bitarray
 from bitarray.util import ba2int
 
-from rcfc.core import cdvs
+from rcfc.core import cdvs, query_header
+from rcfc.core.tables import POINTS
 from rcfc.errors import StreamError
 from rcfc.streams import Assumed
 from rcfc.streams.report import counted
@@ -34,17 +36,21 @@ class _Cursor:
         self.position = 0
         self.fields: list[Field] = []
 
-    def take(self, name: str, width: int, *, number: bool = False, note: str = "") -> bitarray:
+    def take(self, name: str, width: int, note: str = "") -> bitarray:
         bits = self.bits[self.position : self.position + width]
         cut = len(bits) < width
         if cut:
             note = f"only {len(bits)} of its {width} bits"
-        value = ba2int(bits) if number and not cut else bits.tobytes().hex()
-        self.fields.append(Field(self.position, len(bits), name, value, note))
+        self.fields.append(Field(self.position, len(bits), name, bits.tobytes().hex(), note))
         self.position += len(bits)
         if cut:
             raise _Exhausted
         return bits
+
+    def number(self, name: str, width: int) -> int:
+        value = ba2int(self.take(name, width))
+        self.fields[-1] = self.fields[-1]._replace(value=value, note=_meaning(name, value))
+        return value
 
     def take_rest(self, name: str, note: str = "") -> None:
         if self.position < len(self.bits):
@@ -57,12 +63,17 @@ def list_fields(data: bytes, assumed: Assumed, fault: StreamError | None = None)
     with suppress(_Exhausted):
         if assumed.kind == "cdvs":
             _cdvs(cursor)
+        elif assumed.kind == "query":
+            _query(cursor, assumed)
         else:
-            assert assumed.k and assumed.d
-            name = "correction" if assumed.kind == "residual" else "word"
-            _words(cursor, name, _mask(cursor, assumed.k), assumed.d)
+            _bare(cursor, assumed, residual=assumed.kind == "residual")
         cursor.take_rest("trailing bytes")
     return [f for f in cursor.fields if fault is None or f.bit_offset <= fault.bit_offset]
+
+
+def _bare(cursor: _Cursor, assumed: Assumed, *, residual: bool) -> None:
+    assert assumed.k and assumed.d
+    _words(cursor, "correction" if residual else "word", _mask(cursor, assumed.k), assumed.d)
 
 
 def _mask(cursor: _Cursor, k: int) -> list[int]:
@@ -76,14 +87,29 @@ def _words(cursor: _Cursor, name: str, gaussians: list[int], d: int) -> None:
 
 
 def _cdvs(cursor: _Cursor) -> None:
-    header = {
-        name: ba2int(cursor.take(name, width, number=True))
-        for name, width in cdvs.HEADER_FIELDS.items()
-    }
-    block = cdvs.block_of(header)
+    block = cdvs.block_of({n: cursor.number(n, width) for n, width in cdvs.HEADER_FIELDS.items()})
     if block.present:
         gaussians = _mask(cursor, cdvs.K)
         _words(cursor, "word", gaussians, block.d)
         if block.variance:
             _words(cursor, "variance word", gaussians, block.d)
     cursor.take_rest("local part", "neither decoded nor checked")
+
+
+def _query(cursor: _Cursor, assumed: Assumed) -> None:
+    widths = query_header.WIDTHS._asdict()
+    header = query_header.Header(*starmap(cursor.number, widths.items()))
+    cursor.take("local part", 8 * header.local_bytes, counted(header.descriptor_count, "feature"))
+    form = query_header.FORMS[header.form]
+    if form in ("full", "fixed"):
+        _bare(cursor, assumed, residual=form == "fixed")
+    elif form == "coded":
+        cursor.take("coded residual", 8 * header.global_bytes)
+
+
+def _meaning(name: str, value: int) -> str:
+    if name == "form":
+        return query_header.FORMS[value]
+    if name == "point" and value < len(POINTS):
+        return f"{POINTS[value]} bytes"
+    return f"{value:#010x}" if name == "model_id" else ""

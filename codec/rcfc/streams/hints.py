@@ -3,8 +3,11 @@
 import re
 
 from rcfc.core.cdvs import read_cdvs
+from rcfc.core.model import LOCAL, MAGIC, Model
+from rcfc.core.query_header import model_id, stated_model_id
 from rcfc.core.signature import validate
 from rcfc.errors import StreamError
+from rcfc.models import SHIPPED, load_model
 from rcfc.streams import BARE_KINDS, Assumed
 
 # Of all legal shapes, one or another fits most byte strings. These are the ones that people use.
@@ -19,7 +22,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/\r\n]+={0,2}\s*")
 
 _PHOTO = "a photo, which `rcfc encode` turns into a stream"
 _OTHER_FILES = {
-    b"RCFM": "a model file",
+    MAGIC: "a model file",
     b"\x93NUMPY": "a NumPy array, which `rcfc encode` turns into a stream",
     b"\xff\xd8\xff\xe0": _PHOTO,
     b"\xff\xd8\xff\xe1": _PHOTO,
@@ -65,7 +68,18 @@ def _text(data: bytes) -> str | None:
 def _container(data: bytes, assumed: Assumed) -> str | None:
     if assumed.kind != "cdvs" and _is_cdvs(data):
         return "a CDVS file: give --kind cdvs"
-    return None
+    stated = stated_model_id(data)
+    if stated is None or (assumed.kind == "query" and _has_id(assumed.model, stated)):
+        return None
+    kind = "" if assumed.kind == "query" else "--kind query and "
+    for model in map(load_model, SHIPPED):
+        if _has_id(model, stated):
+            return f"a query of model {model.name}: give {kind}--model {model.name}"
+    return f"a query of a model that is not shipped: give {kind}--model with its file"
+
+
+def _has_id(model: Model | None, stated: int) -> bool:
+    return model is not None and LOCAL in model.sections and model_id(model) == stated
 
 
 def _is_cdvs(data: bytes) -> bool:

@@ -30,6 +30,8 @@ def headline(stream: Stream) -> str:
         found = counted(len(signature), "correction")
     elif stream.cdvs:
         found += f" with k={signature.k}, d={signature.d}"
+    elif stream.query:
+        found += f" in {stream.query.form} form, {counted(len(stream.query.features), 'feature')}"
     return f"read as a {stream.assumed}: {found}, {counted(len(stream.data), 'byte')}"
 
 
@@ -37,6 +39,11 @@ def header(stream: Stream) -> dict[str, int | str]:
     """What a container says besides its signature."""
     if stream.cdvs:
         return {**stream.cdvs.header, "unread_bytes": stream.cdvs.unread_bytes}
+    if stream.query:
+        return stream.query.header._asdict() | {
+            "form": stream.query.form,
+            "point": stream.query.point,
+        }
     return {}
 
 
