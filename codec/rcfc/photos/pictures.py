@@ -29,6 +29,7 @@ MAX_JPEG_PIXELS = 256_000_000
 # Pillow knows many more, some of which start another program (EPS).
 _FORMATS = ("PNG", "WEBP", "TIFF", "AVIF", "BMP", "GIF", "JPEG2000", "PPM")
 _JPEG_START = b"\xff\xd8\xff"
+_JPEG_END = b"\xff\xd9"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -46,7 +47,7 @@ def from_file(path: str | os.PathLike[str], side: int) -> Grey:
         with Path(path).open("rb") as file, warnings.catch_warnings():
             # Pillow warns of odd metadata, and of sizes that are within our limit.
             warnings.filterwarnings("ignore", module=r"PIL\.")
-            return _decode(_identify(file), side)
+            return _decode(file, side)
     except UnidentifiedImageError:
         cause = "not a photo in a known format (JPEG, PNG, WebP, TIFF, AVIF, HEIC...), or damaged"
     except Image.DecompressionBombError:
@@ -109,12 +110,15 @@ def _identify(file: BinaryIO) -> Image.Image:
     return heif
 
 
-def _decode(image: Image.Image, side: int) -> Grey:
+def _decode(file: BinaryIO, side: int) -> Grey:
+    image = _identify(file)
     if image.format == "JPEG":
         _check_size(*image.size, MAX_JPEG_PIXELS)
         size = _fit(*image.size, side)
         image.draft("L", size)
         image.load()
+        if _ends_early(image, file, size):
+            raise InputError("the photo is truncated or damaged (its last rows are missing)")
     else:
         _check_size(*image.size, MAX_PIXELS)
         image.load()  # Turns a TIFF upright, which may swap its width and height.
@@ -125,6 +129,24 @@ def _decode(image: Image.Image, side: int) -> Grey:
         if turn is not None:
             return np.array(Image.fromarray(grey).transpose(turn))
     return grey
+
+
+def _ends_early(jpeg: Image.Image, file: BinaryIO, size: tuple[int, int]) -> bool:
+    """Whether a JPEG was cut short and given an end marker, as recovery tools do.
+
+    The decoder then paints the rest mid-grey without a word. Only in such a file do more bytes
+    before the marker change the picture.
+    """
+    corner = np.asarray(jpeg.getpixel((jpeg.width - 1, jpeg.height - 1)))
+    if not np.isin(corner, (127, 128)).all():
+        return False
+    file.seek(0)
+    data = file.read()
+    if not data.endswith(_JPEG_END):
+        return False
+    longer = JpegImagePlugin.JpegImageFile(io.BytesIO(data[:-2] + bytes(256) + _JPEG_END))
+    longer.draft("L", size)
+    return longer.tobytes() != jpeg.tobytes()
 
 
 def _to_grey(image: Image.Image) -> Grey:

@@ -59,6 +59,6 @@ def _random_homography(size: tuple[int, int], rng: np.random.Generator) -> Float
     return np.asarray(cv2.getPerspectiveTransform(before, after), np.float64)
 
 
-def _warp(places: NDArray[np.complex128], homography: Floats) -> NDArray[np.complex128]:
+def _warp(places: NDArray[np.inexact], homography: Floats) -> NDArray[np.complex128]:
     x, y, w = homography @ np.stack([places.real, places.imag, np.ones(len(places))])
     return np.asarray((x + 1j * y) / w)

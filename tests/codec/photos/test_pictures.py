@@ -63,6 +63,21 @@ def test_a_truncated_progressive_jpeg_is_an_error(read):
         read(encoded(PHOTO, "JPEG", progressive=True)[:-500])
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("scale", [1, 9])
+def test_an_end_marker_does_not_hide_a_cut(read, mode, scale):
+    content = encoded(PHOTO.convert(mode).resize((160 * scale, 120 * scale)), "JPEG")
+    with pytest.raises(InputError, match="last rows are missing"):
+        read(content[: len(content) // 2] + b"\xff\xd9")
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("trailer", [b"", b"more"])
+def test_a_photo_that_really_ends_in_grey_is_whole(read, options, trailer):
+    half = np.vstack([GREY, np.full_like(GREY, 128)])
+    assert difference(read(encoded(Image.fromarray(half), "JPEG", **options) + trailer), half) < 3
+
+
 @pytest.mark.parametrize("content", [b"", b"hello", b"%!PS-Adobe-3.0 EPSF-3.0\n"])
 def test_other_files_are_not_photos(read, content):
     with pytest.raises(InputError, match="not a photo"):
