@@ -54,7 +54,7 @@ def run():
 
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
-    with mock.patch("os.cpu_count", return_value=1):
+    with mock.patch.object(geometry.verification, "core_count", return_value=1):
         yield compare("300 features", query, shortlist, prepared=False)
         yield compare("300 features, references prepared", query, shortlist, prepared=True)
         yield compare("45 features, references prepared", small, shortlist, prepared=True)

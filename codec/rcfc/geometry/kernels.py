@@ -108,11 +108,14 @@ def largest_consensus(places: Singles) -> Flags:
 
 
 @kernel
-def agreeing(homography: NDArray[np.float64], places: Singles) -> Flags:
-    """The pairs that a homography explains, where it acts as a change of view could."""
-    h = homography
-    agree = np.zeros(places.shape[1], np.bool_)
-    for n in range(len(agree)):
+def agreeing(homography: NDArray[np.float64], places: Singles) -> tuple[Flags, float]:
+    """The pairs that a homography explains, and how many it would if they were paired at random.
+
+    It explains nothing where it does not act as a change of view could.
+    """
+    h, count = homography, places.shape[1]
+    agree, strangers = np.zeros(count, np.bool_), 0
+    for n in range(count):
         x, y = places[0, n], places[1, n]
         w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
         if abs(w) < 1e-9:
@@ -121,9 +124,14 @@ def agreeing(homography: NDArray[np.float64], places: Singles) -> Flags:
         v = (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w
         a, b = (h[0, 0] - u * h[2, 0]) / w, (h[0, 1] - u * h[2, 1]) / w
         c, d = (h[1, 0] - v * h[2, 0]) / w, (h[1, 1] - v * h[2, 1]) / w
-        error = (u - places[2, n]) ** 2 + (v - places[3, n]) ** 2
-        agree[n] = is_view(a, b, c, d) and error < squared_tolerance(a * d - b * c)
-    return agree
+        if not is_view(a, b, c, d):
+            continue
+        limit = squared_tolerance(a * d - b * c)
+        agree[n] = (u - places[2, n]) ** 2 + (v - places[3, n]) ** 2 < limit
+        strangers -= agree[n]
+        for other in range(count):
+            strangers += (u - places[2, other]) ** 2 + (v - places[3, other]) ** 2 < limit
+    return agree, strangers / max(count - 1, 1)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Do two sets of local features show the same thing, and which of a shortlist do?"""
 
-import os
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from rcfc.batch.workers import core_count
 from rcfc.core.features import Features, as_descriptors
 from rcfc.errors import InputError
 from rcfc.geometry import kernels
@@ -28,6 +29,9 @@ _MIN_CONSENSUS = 5
 # A homography bends to fit any four pairs, so it needs many more than an affine map.
 _MIN_FOR_HOMOGRAPHY = 10
 _REFITS = 3
+# An affine map passes through any three pairs.
+_FREE_PAIRS = 3
+_MAX_CHANCE = 1e-4
 # Of the inliers across their narrowest direction, as a standard deviation.
 _MIN_SPREAD = 5.0
 _CANDIDATES_PER_TASK = 32
@@ -101,7 +105,7 @@ def rerank(
     """
     starts = range(0, len(candidates), _CANDIDATES_PER_TASK)
     tasks = [candidates[start : start + _CANDIDATES_PER_TASK] for start in starts]
-    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(core_count()) as pool:
         apply = pool.map if len(tasks) > 1 else map
         verdicts = list(chain.from_iterable(apply(partial(_verify_each, prepare(query)), tasks)))
     return np.argsort([-v.inliers * v.match for v in verdicts], kind="stable"), verdicts
@@ -127,27 +131,37 @@ def _verify_each(query: Prepared, candidates: Sequence[Features | Prepared]) -> 
 def _fit(places: Singles, consensus: Flags) -> tuple[Floats, Flags] | None:
     """Fit a map to the consensus, and again to its inliers for as long as they grow."""
     ours, theirs = places[:2].T, places[2:].T
-    best, inliers, most = None, consensus, 0
+    best, inliers, most, chance = None, consensus, 0, 0.0
     for _ in range(_REFITS):
         transform = _estimate(ours[inliers], theirs[inliers])
         if transform is None:
             break
-        agree = kernels.agreeing(transform, places)
-        if np.count_nonzero(agree) <= max(most, 3):
+        agree, expected = kernels.agreeing(transform, places)
+        if np.count_nonzero(agree) <= max(most, _FREE_PAIRS):
             break
         settled = np.array_equal(agree, inliers)
         best, inliers, most = transform, agree, int(np.count_nonzero(agree))
+        chance = expected
         if settled:
             break
-    if best is None or min(_spread(ours[inliers]), _spread(theirs[inliers])) < _MIN_SPREAD:
+    if best is None or _is_coincidence(most, chance):
+        return None
+    if min(_spread(ours[inliers]), _spread(theirs[inliers])) < _MIN_SPREAD:
         return None
     return best, inliers
 
 
+def _is_coincidence(inliers: int, expected: float) -> bool:
+    """Where features are crowded, any map explains a Poisson number of pairs beyond its own."""
+    surplus, mean = inliers - _FREE_PAIRS, max(expected, 1e-9)
+    log_chance = surplus * math.log(mean) - mean - math.lgamma(surplus + 1)
+    return surplus <= mean or log_chance > math.log(_MAX_CHANCE)
+
+
 def _estimate(ours: Singles, theirs: Singles) -> Floats | None:
     if len(ours) >= _MIN_FOR_HOMOGRAPHY:
-        homography: Floats | None = cv2.findHomography(ours, theirs)[0]
-        return homography
+        homography = cv2.findHomography(ours, theirs)[0]
+        return None if homography is None else np.asarray(homography, np.float64)
     # With a threshold that admits every pair, this is least squares.
     affine = cv2.estimateAffine2D(ours, theirs, ransacReprojThreshold=kernels.SIDE)[0]
     return None if affine is None else np.vstack([affine, [0.0, 0.0, 1.0]])

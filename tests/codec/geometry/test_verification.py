@@ -142,3 +142,16 @@ def test_unusable_features_are_refused():
     ]:
         with pytest.raises(rcfc.InputError, match=cause):
             geometry.verify(good, bad)
+
+
+@pytest.mark.parametrize(("count", "side"), [(300, 90), (3000, 480)])
+def test_crowded_features_do_not_match_by_chance(count, side):
+    rng = np.random.default_rng(4)
+
+    def crowd():
+        keypoints = rng.uniform(0, side, (count, 4)).astype(np.float32)
+        return rcfc.Features(rng.integers(0, 120, (count, 128), np.uint8), keypoints, SIZE)
+
+    query = crowd()
+    _, verdicts = geometry.rerank(query, [query, *(crowd() for _ in range(20))])
+    assert [verdict.match for verdict in verdicts] == [True] + [False] * 20

@@ -1,0 +1,1 @@
+"""Retrieval accuracy on a manifest: the measures, and the papers' experiments. All informative."""

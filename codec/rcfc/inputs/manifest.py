@@ -1,0 +1,131 @@
+"""A retrieval set with its ground truth: a table with the columns path, group and role.
+
+A reference is relevant to the queries of its group, and an empty group marks a distractor. Paths
+are relative to the manifest. Columns come in any order, and other columns are ignored.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from rcfc.errors import InputError, naming
+from rcfc.files import PathLike
+from rcfc.inputs.text import read_table
+
+COLUMNS = ("path", "group", "role")
+ROLES = ("query", "reference", "both")
+MAX_MANIFEST_BYTES = 256 << 20
+
+# What R, pandas, databases and spreadsheets write into an empty cell.
+_PLACEHOLDERS = {"na", "n/a", "#n/a", "nan", "none", "null", "-"}
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    path: Path
+    files: tuple[Path, ...]
+    """Each file once."""
+    groups: tuple[str, ...]
+    """The group of each file."""
+    queries: tuple[int, ...]
+    """Positions in `files`, in the order of the rows, like `references`."""
+    references: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        for role, positions in ("query", self.queries), ("reference", self.references):
+            if not positions:
+                raise InputError(f"no row has the role {role} or both")
+        if len(self.unanswerable()) == len(self.queries):
+            raise InputError("no query has another reference in its group: nothing to measure")
+
+    def unanswerable(self) -> list[Path]:
+        """The queries to which no reference is relevant."""
+        references = set(self.references)
+        sizes = Counter(self.groups[position] for position in references if self.groups[position])
+        return [self.files[q] for q in self.queries if sizes[self.groups[q]] <= (q in references)]
+
+
+class _Entry(NamedTuple):
+    line: int
+    file: Path
+    group: str
+    role: str
+
+
+def read_manifest(path: PathLike) -> Manifest:
+    """Read and check a manifest. A file listed as a query and as a reference has both roles."""
+    with naming(path):
+        entries: list[_Entry] = []
+        positions: dict[str, int] = {}
+        spellings: dict[str, _Entry] = {}
+        # Ordered sets of positions.
+        roles: dict[str, dict[int, None]] = {"query": {}, "reference": {}}
+        for entry in _entries(Path(path)):
+            position = positions.setdefault(os.path.normpath(entry.file), len(entries))
+            if position == len(entries):
+                entries.append(entry)
+            _check_group(entry, entries[position], spellings.setdefault(_plain(entry.group), entry))
+            for role in roles if entry.role == "both" else [entry.role]:
+                roles[role][position] = None
+        files, groups = tuple(e.file for e in entries), tuple(e.group for e in entries)
+        return Manifest(Path(path), files, groups, tuple(roles["query"]), tuple(roles["reference"]))
+
+
+def _entries(path: Path) -> Iterator[_Entry]:
+    expected = f"header with the columns {', '.join(COLUMNS)}"
+    rows = read_table(path, _is_header, expected, MAX_MANIFEST_BYTES)
+    header = next(rows, None)
+    if header is None:
+        raise InputError(f"is empty; it needs a {expected}")
+    names = _names(header.cells)
+    for name in COLUMNS:
+        if names.count(name) > 1:
+            raise InputError(f"line {header.line}: more than one column is named {name}")
+    columns = [names.index(name) for name in COLUMNS]
+    for line, cells in rows:
+        name, group, role = (cells[column] if column < len(cells) else "" for column in columns)
+        if role.lower() not in ROLES:
+            if cells[0].startswith("#") or _names(cells) == names:
+                continue
+            found = f"the role is {role[:40]!r}" if role else "the role is missing"
+            raise InputError(f"line {line}: {found}; it must be {', '.join(ROLES[:2])} or both")
+        # Windows takes either slash, so this reads a manifest from any system on any other.
+        file = path.parent / name.replace("\\", "/")
+        if not name or not os.path.isfile(file):  # noqa: PTH113 (Path raises for a long name)
+            if cells[0].startswith("#"):
+                continue
+            cause = f"no file {file}; paths start at the manifest's folder" if name else "no path"
+            raise InputError(f"line {line}: {cause}")
+        yield _Entry(line, file, group, role.lower())
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.lstrip("# ").lower() for cell in cells]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return set(COLUMNS) <= set(_names(cells))
+
+
+def _plain(group: str) -> str:
+    number = _WHOLE_NUMBER.fullmatch(group)
+    return number[1] if number else " ".join(group.casefold().split())
+
+
+def _check_group(entry: _Entry, same_file: _Entry, similar_group: _Entry) -> None:
+    """Refuse ground truth that can be read in two ways."""
+    start = f"line {entry.line}: group {entry.group!r}"
+    if entry.group != same_file.group:
+        raise InputError(f"{start}, but line {same_file.line} has this file in {same_file.group!r}")
+    if entry.group != similar_group.group:
+        raise InputError(
+            f"{start} looks like {similar_group.group!r} on line {similar_group.line}; "
+            "spell them alike if they are one group, and rename one if they are two"
+        )
+    if entry.role != "reference" and entry.group.lower() in _PLACEHOLDERS:
+        raise InputError(f"{start} may stand for no group; leave the cell empty, or rename it")
