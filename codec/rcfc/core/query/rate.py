@@ -1,0 +1,185 @@
+"""Rate control, which is informative: the choices that fill a budget and never exceed it.
+
+The signature's size depends on the local descriptors, which get what the signature leaves. So each
+pass reserves some bytes for it, fits the local part into the rest, and learns what it really takes.
+"""
+
+import math
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rcfc.core.encoder_kernels import Integers
+from rcfc.core.features import Features, as_descriptors
+from rcfc.core.model import Model
+from rcfc.core.query.arithmetic import COST_UNIT, HALF, code_lengths
+from rcfc.core.query.coded import Matrix
+from rcfc.core.query.container import Draft, original_matrix
+from rcfc.core.query.local import Grid, local_codec
+from rcfc.core.query_header import FORMS, HEADER_BYTES, MAX_SENT, WIDTHS
+from rcfc.core.signature import stream_size, whole_number
+from rcfc.core.tables import POINTS
+from rcfc.errors import InputError
+
+MAX_BUDGET = 2**WIDTHS.local_bytes - 1
+PASSES = 3
+
+# With fewer bits each, it is better to send fewer descriptors.
+_LEAST_DESCRIPTOR_BITS = 60
+# A query is full enough once less than this share of its budget is unused.
+_SLACK = 1 / 64
+_RAW_BIT = int(code_lengths(np.array([HALF]))[0])
+
+
+def encode_query(
+    features: Features | ArrayLike,
+    model: Model,
+    budget: int = 4096,
+    form: str = "auto",
+    corrections: int | None = None,
+) -> bytes:
+    """Encode features, best first, or bare descriptors, as a query of at most `budget` bytes.
+
+    The signature has the rate of the largest operating point within the budget. The form "auto"
+    is the smallest lossless one. Only "skipped", and "fixed" with `corrections`, are lossy.
+    """
+    budget = whole_number(budget, "the budget")
+    if not POINTS[0] <= budget <= MAX_BUDGET:
+        raise InputError(f"a query's budget is {POINTS[0]} to {MAX_BUDGET:,} bytes, not {budget:,}")
+    if form not in ("auto", *FORMS):
+        raise InputError(f"the form is one of auto, {', '.join(FORMS)}, not {form!r}")
+    if corrections is not None:
+        if form != "fixed":
+            raise InputError(f"corrections belong to the form 'fixed', not to {form!r}")
+        if whole_number(corrections, "the number of corrections") < 0:
+            raise InputError(f"the number of corrections cannot be negative: {corrections}")
+    job = _Job(features, model, budget, form, corrections)
+
+    slack, best = int(budget * _SLACK), b""
+    reserve = job.likely_global_bytes()
+    for _ in range(PASSES):
+        packet, global_bytes, exhausted = job.attempt(reserve)
+        if len(packet) <= budget:
+            best = max(best, packet, key=len)
+            if exhausted or budget - len(packet) <= slack or global_bytes == reserve:
+                break
+        reserve = global_bytes + slack // 2
+    # Each resort is safer than the one before. The last sends no descriptor.
+    for resort in (job.most_global_bytes(), budget):
+        if not best:
+            packet = job.attempt(resort)[0]
+            best = packet if len(packet) <= budget else b""
+    if not best:
+        raise InputError(
+            f"the signature of model {model.name} alone takes a query of {len(packet):,} bytes; "
+            f"choose a budget over {budget:,}"
+        )
+    return best
+
+
+class _Job:
+    """What the passes share."""
+
+    def __init__(
+        self,
+        features: Features | ArrayLike,
+        model: Model,
+        budget: int,
+        form: str,
+        corrections: int | None,
+    ) -> None:
+        self.codec = local_codec(model)
+        self.model, self.form, self.corrections = model, form, corrections
+        self.point = POINTS[bisect_right(POINTS, budget) - 1]
+        self.room = budget - HEADER_BYTES
+        rows = as_descriptors(features.descriptors if isinstance(features, Features) else features)
+        self.total = len(rows)
+        self.grid, self.cells = Grid(), np.zeros(len(rows), np.int64)
+        if isinstance(features, Features):
+            self.grid, self.cells = _locate(features, budget)
+        self.matrix = original_matrix(rows, model, self.point)
+        self.gaussians = int(np.count_nonzero(self.matrix.any(axis=1)))
+        self.full_bytes = stream_size(self.gaussians, model.k, model.d)
+        self.coefficients = self.codec.analyse(rows[: self.count(0)])
+
+    def count(self, reserve: int) -> int:
+        affordable = 8 * max(self.room - reserve, 0) // _LEAST_DESCRIPTOR_BITS
+        return min(self.total, MAX_SENT, affordable)
+
+    def most_global_bytes(self) -> int:
+        if self.form == "fixed":
+            rows = self.gaussians + self.model.tables.point_counts[POINTS.index(self.point)]
+            rows = min(rows, self.model.k if self.corrections is None else self.corrections)
+            return stream_size(min(rows, self.model.k), self.model.k, self.model.d)
+        if self.form == "coded":
+            # With no trust, a bit costs a bit. The trusts and the coder add a little.
+            return self.full_bytes + self.full_bytes // 128 + 4
+        return 0 if self.form == "skipped" else self.full_bytes
+
+    def likely_global_bytes(self) -> int:
+        """A first guess from a fit on photos, a little high so that one pass is mostly enough."""
+        share = 1.25
+        if self.form in ("auto", "coded") and (count := self.count(self.full_bytes)):
+            noise = self.model.d * count / (8 * (self.room - self.full_bytes))
+            share = math.sqrt(1.5 * noise**2 + 1 - count / self.total)
+        return min(int(share * self.full_bytes), self.most_global_bytes())
+
+    def attempt(self, reserve: int) -> tuple[bytes, int, bool]:
+        """A query whose local part leaves `reserve` bytes.
+
+        Also the size of its global part, and whether more room would be of no use.
+        """
+        count = self.count(reserve)
+        cells = self.cells[:count]
+        # The last byte of a code closes it.
+        room = 8 * (self.room - reserve - 1) * COST_UNIT
+        room -= len(self.grid.intervals(np.sort(cells))) * _RAW_BIT
+        level = self.codec.fit_level(self.coefficients, count, room)
+        local = self.codec.quantise(self.coefficients, cells, self.grid, level)
+        draft, form = Draft(local, self.model, self.point), self.form
+        if form == "auto":
+            form, global_part = _smallest_lossless(draft, self.matrix, self.full_bytes)
+        else:
+            global_part = draft.global_part(self.matrix, form, self.corrections)
+        exhausted = count == self.count(0) and (not count or level == self.codec.tables.top_level)
+        return draft.packet(form, global_part), len(global_part), exhausted
+
+
+def _smallest_lossless(draft: Draft, matrix: Matrix, full_bytes: int) -> tuple[str, bytes]:
+    wrong_rows = int(np.count_nonzero((matrix != draft.prediction.matrix).any(axis=1)))
+    if not wrong_rows:
+        return "skipped", b""
+    coded = draft.global_part(matrix, "coded")
+    sizes = {
+        "full": full_bytes,
+        "fixed": stream_size(wrong_rows, *matrix.shape),
+        "coded": len(coded),
+    }
+    form = min(sizes, key=sizes.__getitem__)
+    return form, coded if form == "coded" else draft.global_part(matrix, form)
+
+
+def _locate(features: Features, budget: int) -> tuple[Grid, Integers]:
+    """A grid that gets finer with the budget, and the cell nearest to each keypoint."""
+    width, height = (whole_number(side, "a picture's side") for side in features.size)
+    if not (0 <= width < 2**WIDTHS.width and 0 <= height < 2**WIDTHS.height):
+        raise InputError(f"a query's picture has sides up to 65,535, not {width} × {height}")
+    cell = -(-max(width, height, 1) // max(budget // 40, 80))
+    grid = Grid(width, height, min(cell, 2**WIDTHS.cell - 1))
+    if not grid.cells:
+        return grid, np.zeros(len(features), np.int64)
+    keypoints = np.asarray(features.keypoints)
+    if keypoints.shape != (len(features), 4):
+        raise InputError(f"keypoints have shape {keypoints.shape}, not ({len(features)}, 4)")
+    x, y = keypoints[:, 0], keypoints[:, 1]
+    inside = (x >= -1) & (x <= width) & (y >= -1) & (y <= height)
+    if not inside.all():
+        first = inside.argmin()
+        raise InputError(
+            f"keypoint {first} at ({x[first]:g}, {y[first]:g}) is outside "
+            f"the picture of {width} × {height} pixels"
+        )
+    column = np.minimum((x / grid.cell + 0.5).astype(np.int64), grid.columns - 1)
+    row = np.minimum((y / grid.cell + 0.5).astype(np.int64), grid.rows - 1)
+    return grid, row * grid.columns + column
