@@ -13,12 +13,21 @@ PathLike = str | os.PathLike[str]
 # Above the largest stream of any kind: a signature at the largest k and d has 33,024 bytes.
 MAX_STREAM_BYTES = 1 << 20
 
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_FIRST_READ = 1 << 16
+
 
 def read_limited(path: PathLike, limit: int, what: str) -> bytes:
     """Read a file that, being a `what`, has at most `limit` bytes."""
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(limit + 1)
+        # Bare descriptors: a file object costs several times the reading of a small stream.
+        descriptor = os.open(path, _READ_FLAGS)
+        try:
+            data = os.read(descriptor, _FIRST_READ)
+            while len(data) <= limit and (more := os.read(descriptor, max(len(data), 1))):
+                data += more
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > limit:

@@ -38,3 +38,10 @@ def first_difference(expected: Sequence[int], got: Sequence[int]) -> tuple[str, 
         if indices
     ]
     return " and ".join(parts), min(missing + extra)
+
+
+def printable(text: object, limit: int = 300) -> str:
+    """An implementation's words, cut short and safe for a terminal and for XML."""
+    whole = str(text)
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in whole[:limit])
+    return shown + "…" * (len(whole) > limit)

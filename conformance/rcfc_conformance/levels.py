@@ -60,7 +60,11 @@ class Reference:
             text = f"the stream is invalid: {error.detail} ({error.code})"
             finding = Finding("syntax", error.clause, text, bit_offset=error.bit_offset)
             return Assessment((finding,))
-        findings = (self._check_size(data), self.check_signs(signature), self._selection(signature))
+        findings = (
+            self._check_size(data),
+            self._check_signs(signature),
+            self._check_selection(signature),
+        )
         return Assessment(tuple(finding for finding in findings if finding))
 
     def _check_size(self, data: bytes) -> Finding | None:
@@ -69,7 +73,7 @@ class Reference:
         text = f"the stream has {len(data)} bytes, over its budget of {self.budget}"
         return Finding("budget", "ENC-9", text, bit_offset=8 * self.budget)
 
-    def check_signs(self, signature: Signature) -> Finding | None:
+    def _check_signs(self, signature: Signature) -> Finding | None:
         """LVL-3."""
         u, tau = self.margins.u[signature.gaussians], self.margins.tau[signature.gaussians]
         differing = signature.bits != (u > 0)
@@ -94,14 +98,14 @@ class Reference:
             signature.k + slot * signature.d + axis,
         )
 
-    def _selection(self, signature: Signature) -> Finding | None:
+    def _check_selection(self, signature: Signature) -> Finding | None:
         """LVL-4 and LVL-5."""
         ours = rcfc.decode(self.stream, self.model.k, self.model.d)
         if np.array_equal(ours.gaussians, signature.gaussians):
             return None
         margins = self.margins
         text, gaussian = first_difference(ours.gaussians.tolist(), signature.gaussians.tolist())
-        used = self.selection_margin(signature, *selection_merits(margins.g, margins.h))
+        used = self.selection_margin(signature, *selection_merits(margins.g, margins.h), self.room)
         if used is not None and used < 1:
             text += ", within the margin"
             return Finding("selection", "ENC-10", text, TOLERANT, used, gaussian, None, gaussian)
@@ -113,11 +117,13 @@ class Reference:
         text += "" if enough else "; too few to check (LVL-5)"
         return Finding("selection", "ENC-10", text, level, used, gaussian, None, gaussian)
 
-    def selection_margin(self, signature: Signature, merits: Floats, slack: Floats) -> float | None:
+    def selection_margin(
+        self, signature: Signature, merits: Floats, slack: Floats, room: int
+    ) -> float | None:
         """The margin that a selection uses under some rule, or None if it wastes room."""
         omitted = self.margins.certain
         omitted[signature.gaussians] = False
-        if omitted.any() and len(signature) < self.room:
+        if omitted.any() and len(signature) < room:
             return None
         lead = merits[omitted, None] - merits[signature.gaussians]
         allowed = slack[omitted, None] + slack[signature.gaussians]

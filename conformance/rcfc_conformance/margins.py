@@ -66,7 +66,7 @@ def compute_margins(descriptors: NDArray[np.uint8], model: Model) -> Margins:
         mass += gamma.sum(axis=0)
         tau += gamma.T @ (errors + _STEP * len(descriptors) * np.abs(block.projected))
     tau += _STEP * len(descriptors) * mass[:, None] * np.abs(tables.mean)
-    u = encoder.fisher_gradients(descriptors, tables) * _STEP
+    u = encoder.fisher_gradients(descriptors, tables).astype(np.float64) * _STEP
     weights = dequantise(model).weights
     factor = 1 / np.sqrt(variances * weights[:, None])
     h = (tau + np.abs(u) * (0.25 / tables.precision + 2.0**-14)) * factor

@@ -1,4 +1,4 @@
-"""The names of profiles and levels. This imports nothing, so that commands start quickly."""
+"""Profiles, levels, outcomes and verdicts. This imports nothing, so that commands start quickly."""
 
 PROFILES = (
     "signature-encoder",
@@ -13,6 +13,17 @@ ENCODER = PROFILES[0]
 EXACT, TOLERANT, INTEROPERABLE = LEVELS = ("exact", "tolerant", "interoperable")
 NO_LEVEL = "none"
 
+PASS, FAIL, UNSUPPORTED, CRASHED, TIMED_OUT, NOT_RUN = OUTCOMES = (
+    "pass",
+    "fail",
+    "unsupported",
+    "crashed",
+    "timed out",
+    "not run",
+)
+CONFORMS, DOES_NOT_CONFORM, NOT_CERTIFIED = "conforms", "does not conform", "not certified"
+
+PROTOCOL = 1
 # The fewest descriptors that an implementation may be limited to.
 LEAST_CAPACITY = 300
 

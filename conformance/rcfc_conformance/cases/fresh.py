@@ -1,4 +1,4 @@
-"""Cases that nobody has seen: drawn for each run from a secret seed, so answers cannot be stored."""
+"""Cases that nobody has seen: drawn for each run from a secret seed, so none can be stored."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

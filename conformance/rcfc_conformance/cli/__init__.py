@@ -1,0 +1,27 @@
+"""The `rcfc-conform` command."""
+
+import click
+
+from rcfc import __version__
+from rcfc.cli.common import Commands
+
+_COMMANDS = {
+    "run": "rcfc_conformance.cli.run:run",
+    "check": "rcfc_conformance.cli.check:check",
+    "export": "rcfc_conformance.cli.offline:export",
+    "judge": "rcfc_conformance.cli.offline:judge",
+    "list": "rcfc_conformance.cli.listing:list_cases",
+    "generate": "rcfc_conformance.cli.generate:generate",
+    "fuzz": "rcfc_conformance.cli.fuzz:fuzz",
+    "matrix": "rcfc_conformance.cli.matrix:matrix",
+    "serve": "rcfc_conformance.cli.serve:serve",
+}
+
+
+@click.group(cls=Commands, homes=_COMMANDS)
+@click.version_option(__version__, prog_name="rcfc-conform")
+def main() -> None:
+    """Judge implementations and streams of RCFC against the specification.
+
+    Exit status: 0 nothing unexpected, 1 does not conform, 2 cannot be carried out.
+    """

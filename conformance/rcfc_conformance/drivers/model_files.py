@@ -1,0 +1,41 @@
+"""Models as files that an implementation can open."""
+
+import tempfile
+import threading
+from pathlib import Path
+from typing import Self
+
+from rcfc.core.model import Model
+from rcfc_conformance.case import Case
+from rcfc_conformance.operations import Message
+
+
+class ModelFiles:
+    """A temporary folder in which each model is written when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="rcfc-", ignore_cleanup_errors=True)
+        self._paths: dict[Model, str] = {}
+        self._lock = threading.Lock()
+
+    def path(self, model: Model) -> str:
+        with self._lock:
+            if model not in self._paths:
+                path = Path(self._folder.name, f"{len(self._paths)}.rcfm").absolute()
+                path.write_bytes(bytes(model))
+                self._paths[model] = path.as_posix()
+            return self._paths[model]
+
+    def request(self, case: Case, wire_id: str) -> Message:
+        return full_request(case, wire_id, self.path(case.model) if case.model else "")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+
+def full_request(case: Case, wire_id: str, model_file: str) -> Message:
+    model = {"model": case.model.name, "model_file": model_file} if case.model else {}
+    return {"id": wire_id, "op": case.op, **model, **case.request}
