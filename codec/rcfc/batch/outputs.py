@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 
 from rcfc.errors import InputError
@@ -24,7 +25,8 @@ def plan_outputs(files: Mapping[Path, str], folder: Path | None, suffix: str) ->
         outputs[i] = Path(f"{whole[i]}{suffix}")
     if folder and (clashing := _clashing(outputs)):
         full = [Path(os.path.normpath(sources[i].absolute())) for i in clashing]
-        common = len(os.path.commonprefix([path.parent.parts for path in full]))
+        levels = zip(*(path.parent.parts for path in full), strict=False)
+        common = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
         for i, path in zip(clashing, full, strict=True):
             outputs[i] = folder.joinpath(*path.parts[max(common, 1) : -1], path.name + suffix)
     if clashing := _clashing(outputs):

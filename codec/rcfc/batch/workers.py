@@ -90,6 +90,8 @@ def cluster(address: str) -> Iterator[Workers]:
         size = sum(client.nthreads().values())
         try:
             yield Workers(client.get_executor(pure=False), size, (distributed.KilledWorker,))
+        except distributed.KilledWorker as error:
+            raise InputError(f"{address}: workers keep dying on the same task") from error
         except _lost_connection() as error:
             raise InputError(f"{address}: the cluster stopped answering") from error
 
