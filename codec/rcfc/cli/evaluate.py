@@ -32,7 +32,7 @@ def _sweep(
     flag: str, name: str, each: click.IntRange | list[str], description: str
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """An option that can be repeated or given a list, and that yields each value once."""
-    kind = click.Choice(each, case_sensitive=False) if isinstance(each, list) else each
+    kind: Any = click.Choice(each, case_sensitive=False) if isinstance(each, list) else each
 
     def split(context: click.Context, option: click.Parameter, given: Sequence[str]) -> list[Any]:
         items = (item.strip() for value in given for item in value.split(","))

@@ -6,6 +6,7 @@ are relative to the manifest. Columns come in any order, and other columns are i
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -89,16 +90,17 @@ def _entries(path: Path) -> Iterator[_Entry]:
     columns = [names.index(name) for name in COLUMNS]
     for line, cells in rows:
         name, group, role = (cells[column] if column < len(cells) else "" for column in columns)
-        if role.lower() not in ROLES:
-            if cells[0].startswith("#") or _names(cells) == names:
-                continue
-            found = f"the role is {role[:40]!r}" if role else "the role is missing"
-            raise InputError(f"line {line}: {found}; it must be {', '.join(ROLES[:2])} or both")
         # Windows takes either slash, so this reads a manifest from any system on any other.
         file = path.parent / name.replace("\\", "/")
-        if not name or not os.path.isfile(file):  # noqa: PTH113 (Path raises for a long name)
-            if cells[0].startswith("#"):
-                continue
+        exists = os.path.isfile(file)  # noqa: PTH113 (Path raises for a long name)
+        # A group or a file can start with # too.
+        remark = not exists and (name.startswith("#") or (cells[0].startswith("#") and not role))
+        if remark or _names(cells) == names:
+            continue
+        if role.lower() not in ROLES:
+            found = f"the role is {role[:40]!r}" if role else "the role is missing"
+            raise InputError(f"line {line}: {found}; it must be query, reference or both")
+        if not exists:
             cause = f"no file {file}; paths start at the manifest's folder" if name else "no path"
             raise InputError(f"line {line}: {cause}")
         yield _Entry(line, file, group, role.lower())
@@ -113,8 +115,9 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _plain(group: str) -> str:
-    number = _WHOLE_NUMBER.fullmatch(group)
-    return number[1] if number else " ".join(group.casefold().split())
+    plain = " ".join(unicodedata.normalize("NFKC", group).casefold().split()).removesuffix(".")
+    number = _WHOLE_NUMBER.fullmatch(plain)
+    return number[1] if number else plain
 
 
 def _check_group(entry: _Entry, same_file: _Entry, similar_group: _Entry) -> None:

@@ -57,12 +57,14 @@ def test_as_people_save_it(read, tmp_path, text):
         (CLEAN.replace("1,both", "01,both"), "line 5: group '01' looks like '1' on line 2"),
         (CLEAN.replace("1,both", "1.0,both"), "'1.0' looks like '1'"),
         (CLEAN.replace("1,both", "Cat,both").replace("1", "cat"), "'Cat' looks like 'cat'"),
+        (CLEAN.replace("1,both", "１.,both"), "'１.' looks like '1'"),
+        ("group,path,role\n#1,gone.jpg,both", "line 2: no file"),
         (CLEAN.replace("1", "NA"), "line 2: group 'NA' may stand for no group"),
         ("path,group,role\na.jpg,1,query", "no row has the role reference"),
         ("path,group,role\na.jpg,1,reference", "no row has the role query"),
         ("path,group,role\na.jpg,1,both\nc.jpg,,both\nd.jpg,,both", "nothing to measure"),
     ],
-    ids=range(16),
+    ids=lambda value: value[-20:],
 )
 def test_errors_name_the_file_and_the_cause(read, text, cause):
     with pytest.raises(InputError, match=f"set.csv: .*{cause}"):
