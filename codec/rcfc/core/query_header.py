@@ -1,6 +1,5 @@
 """The header of a query (QRY-1, QRY-2). It stands apart from the codec, and so needs no Numba."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from rcfc.core.model import LOCAL, SIGNATURE, Model
@@ -51,13 +50,6 @@ HEADER_BYTES = sum(WIDTHS) // 8
 MAX_SENT = 2**WIDTHS.descriptor_count - 1
 
 
-class Field(NamedTuple):
-    name: str
-    bit_offset: int
-    width: int
-    value: int | bytes
-
-
 def model_id(model: Model) -> int:
     """The number by which a query names the two sections that it depends on (QRY-2)."""
     if not isinstance(model, Model):
@@ -71,20 +63,8 @@ def stated_model_id(data: bytes) -> int | None:
     """The model id in `data`, or None unless it has a query's version and length."""
     if len(data) < HEADER_BYTES:
         return None
-    header = _unpack(data)
+    header = unpack_header(data)
     return header.model_id if (header.version, _size(header)) == (VERSION, len(data)) else None
-
-
-def list_fields(data: bytes) -> Iterator[Field]:
-    """The header fields that `data` holds, valid or not, then what there is of the two parts."""
-    header = _unpack(data)
-    for field in map(Field, header._fields, OFFSETS, WIDTHS, header):
-        if field.bit_offset + field.width > 8 * len(data):
-            return
-        yield field
-    for name, part in zip(("local", "global"), parts(header), strict=True):
-        if data[part]:
-            yield Field(name, 8 * part.start, 8 * len(data[part]), data[part])
 
 
 def parts(header: Header) -> tuple[slice, slice]:
@@ -99,7 +79,7 @@ def read_header(data: bytes, model: Model, top_level: int) -> Header:
         raise TRUNCATED_HEADER.at(
             8 * len(data), f"the query ends inside its header of {HEADER_BYTES} bytes"
         )
-    header = _unpack(data)
+    header = unpack_header(data)
     if header.version != VERSION:
         raise BAD_VERSION.at(0, f"a query starts with {VERSION:#x}, not {header.version:#04x}")
     if header.model_id != model_id(model):
@@ -125,7 +105,8 @@ def read_header(data: bytes, model: Model, top_level: int) -> Header:
     return header
 
 
-def _unpack(data: bytes) -> Header:
+def unpack_header(data: bytes) -> Header:
+    """The fields of a header, valid or not. Those beyond the end of `data` are 0."""
     number = int.from_bytes(data[:HEADER_BYTES].ljust(HEADER_BYTES, b"\0"))
     return Header._make(
         number >> 8 * HEADER_BYTES - offset - width & (1 << width) - 1

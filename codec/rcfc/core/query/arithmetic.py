@@ -39,7 +39,7 @@ def bad_code(part: str) -> StreamError:
 @kernel
 def put_bit(intervals: Integers, row: int, bit: int, odds: int) -> int:
     """Write the interval of a bit that is 1 with a frequency of `odds`. Return the next row."""
-    intervals[row, 0] = odds * (1 - bit)
+    intervals[row, 0] = (TOTAL - odds) * bit
     intervals[row, 1] = odds if bit else TOTAL - odds
     return row + 1
 
@@ -117,8 +117,8 @@ def take_bit(code: Integers, state: State, odds: int) -> tuple[State, int]:
     unit = state[1] >> TOTAL_BITS
     if state[0] >= unit * TOTAL:
         return state, -1
-    bit = 1 if state[0] < unit * odds else 0
-    return advance(code, state, odds * (1 - bit), odds if bit else TOTAL - odds), bit
+    bit = 0 if state[0] < unit * (TOTAL - odds) else 1
+    return advance(code, state, (TOTAL - odds) * bit, odds if bit else TOTAL - odds), bit
 
 
 @kernel

@@ -138,15 +138,11 @@ def read_local(
     state, cell = arithmetic.begin(code), 0
     for t in range(len(cells) if grid else 0):
         more = 1
-        while more:
+        while more > 0:
             state, more = arithmetic.take_bit(code, state, HALF)
-            if more < 0:
-                return BAD_CODE
             cell += more << shift
-            if cell >= grid:
-                return BAD_POSITION
         state, rest = arithmetic.take_number(code, state, shift)
-        if rest < 0:
+        if more < 0 or rest < 0:
             return BAD_CODE
         cell += rest
         if cell >= grid:

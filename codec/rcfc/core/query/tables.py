@@ -87,7 +87,8 @@ class LocalTables:
     @property
     def first_symbols(self) -> Table:
         """Where each alphabet starts in `frequency`."""
-        return self.alphabet.cumsum() - self.alphabet
+        first: Table = self.alphabet.cumsum() - self.alphabet
+        return first
 
     @property
     def top_level(self) -> int:

@@ -1,0 +1,167 @@
+"""`rcfc query encode` and `rcfc query decode`."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+import rcfc
+from rcfc.cli import batch
+from rcfc.cli.common import PATH, emit, emit_json, json_option, model_option, notice
+from rcfc.core.model import Model
+from rcfc.core.query_header import FORMS, unpack_header
+from rcfc.core.tables import POINTS
+from rcfc.errors import InputError, StreamError, naming
+from rcfc.files import protect_inputs, write_file
+from rcfc.inputs import read_features, write_features
+from rcfc.streams import SUFFIXES, Reader, report
+
+_POINTS = dict(zip(("512", "1k", "2k", "4k", "8k", "16k"), POINTS, strict=True))
+
+
+class _Point(click.Choice[str]):
+    """An operating point by its name. 4096 and 4kB are 4k too."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        names = {str(size): name for name, size in _POINTS.items()}
+        return super().convert(names.get(value, value.lower().removesuffix("b")), param, ctx)
+
+
+@click.group()
+def query() -> None:
+    """Write and read whole queries: local descriptors and a signature."""
+
+
+@query.command()
+@batch.inputs_argument
+@batch.output_option
+@click.option(
+    "--point",
+    type=_Point(list(_POINTS)),
+    default="4k",
+    show_default=True,
+    help="The most bytes that a query takes. It also sets the signature's rate.",
+)
+@click.option(
+    "--form",
+    type=click.Choice(("auto", *FORMS), case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="How to send the signature. auto is the smallest lossless form; skipped is lossy.",
+)
+@click.option(
+    "--corrections",
+    type=click.IntRange(0),
+    metavar="C",
+    help="With --form fixed, correct only C Gaussians, which is lossy.",
+)
+@model_option
+@batch.jobs_option
+@batch.cluster_option
+@json_option
+def encode(
+    inputs: tuple[Path, ...],
+    output: str | None,
+    point: str,
+    form: str,
+    corrections: int | None,
+    model: Model,
+    jobs: int | None,
+    cluster: str | None,
+    as_json: bool,
+) -> None:
+    """Encode photos, descriptor files or folders of them as queries (.rcfq).
+
+    A file that cannot be read is reported, the rest are encoded, and the exit status is 2.
+    """
+    from rcfc.core.query.tables import local_tables
+
+    if corrections is not None and form != "fixed":
+        raise click.UsageError("--corrections needs --form fixed")
+    local_tables(model)
+    budget = _POINTS[point]
+    batch.encode_files(
+        partial(_encode_file, model, budget, form, corrections),
+        inputs,
+        output,
+        SUFFIXES["query"],
+        batch.Batch(jobs, cluster),
+        {"model": model.name, "point": budget, "form": form, "corrections": corrections},
+        as_json,
+    )
+
+
+def _encode_file(
+    model: Model, budget: int, form: str, corrections: int | None, path: Path
+) -> batch.Encoded:
+    features = read_features(path)
+    with naming(path):
+        data = rcfc.encode_query(features, model, budget, form, corrections)
+    header = unpack_header(data)
+    facts = {
+        "form": FORMS[header.form],
+        "global_bytes": header.global_bytes,
+        "features": len(features),
+        "sent": header.descriptor_count,
+    }
+    remark = "" if all(features.size) else "no keypoints, so its query has no positions"
+    return batch.Encoded(data, facts, remark if len(features) else "no features to send")
+
+
+@query.command()
+@click.argument("file", type=PATH)
+@click.option("--output", "-o", type=PATH, metavar="OUT", help="Write the signature (.rcfc).")
+@click.option("--predicted", type=PATH, metavar="OUT", help="Write the predicted signature.")
+@click.option(
+    "--features",
+    type=PATH,
+    metavar="OUT",
+    help="Write the local descriptors. Only .npz keeps their positions.",
+)
+@model_option
+@json_option
+def decode(
+    file: Path,
+    output: Path | None,
+    predicted: Path | None,
+    features: Path | None,
+    model: Model,
+    as_json: bool,
+) -> None:
+    """Decode a query strictly, and say what it holds. Exit status 1: FILE is invalid."""
+    targets = [path for path in (output, predicted, features) if path]
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise InputError("two outputs name the same file")
+    for path in targets:
+        protect_inputs(path, [file])
+    about = {"file": str(file), "model": model.name}
+    try:
+        decoded = Reader("query", model).read(file).query
+    except StreamError as error:
+        if as_json:
+            emit_json(about | {"valid": False, "error": report.fault_as_json(error)})
+        raise
+    assert decoded
+    # First, since an unknown suffix is refused, and then nothing has been written.
+    if features:
+        write_features(features, decoded.features)
+    for target, signature in ((output, decoded.signature), (predicted, decoded.predicted)):
+        if target:
+            write_file(target, bytes(signature))
+    facts = {
+        "point": decoded.point,
+        "form": decoded.form,
+        "local_bytes": decoded.local_bytes,
+        "global_bytes": decoded.global_bytes,
+        "descriptors": len(decoded.features),
+        "width": decoded.header.width,
+        "height": decoded.header.height,
+        "gaussians": len(decoded.signature),
+        "corrected_bits": int((decoded.signature.matrix ^ decoded.predicted.matrix).sum()),
+    }
+    if as_json:
+        emit_json(about | {"valid": True, "signature": bytes(decoded.signature).hex()} | facts)
+    else:
+        # An output may be standard output itself.
+        say = emit if all(path.is_file() for path in targets) else notice
+        say(f"{file}: " + ", ".join(f"{name} {value}" for name, value in facts.items()))

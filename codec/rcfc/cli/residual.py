@@ -1,0 +1,105 @@
+"""`rcfc residual make` and `rcfc residual apply`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+
+from rcfc.cli.common import PATH, bytes_option, emit, emit_json, json_option, notice
+from rcfc.cli.stream_options import stream_options
+from rcfc.core.residual import apply_residual, encode_residual
+from rcfc.core.signature import Signature, validate
+from rcfc.errors import InputError
+from rcfc.files import protect_inputs, write_file
+from rcfc.streams import SUFFIXES, Reader, kind_by_suffix
+
+_output_option = click.option("--output", "-o", type=PATH, required=True, metavar="OUT")
+
+
+@click.group()
+def residual() -> None:
+    """Make and apply the fixed-length residual between two signatures."""
+
+
+@residual.command()
+@click.argument("original", type=PATH)
+@click.argument("predicted", type=PATH)
+@_output_option
+@click.option(
+    "--corrections", "-c", type=click.IntRange(0), metavar="C", help="Correct at most C Gaussians."
+)
+@bytes_option("Take at most N bytes.")
+@stream_options
+@json_option
+def make(
+    original: Path,
+    predicted: Path,
+    output: Path,
+    corrections: int | None,
+    budget: int | None,
+    reader: Reader,
+    as_json: bool,
+) -> None:
+    """Write the residual (.rcfr) that turns PREDICTED into ORIGINAL.
+
+    It is lossless, unless a limit leaves out the Gaussians with the fewest flipped bits.
+    """
+    wanted, start = _signature(reader, original), _signature(reader, predicted)
+    data = encode_residual(wanted, start, corrections, budget=budget)
+    facts = {
+        "corrections": validate(data, start.k, start.d),
+        "uncorrected_bits": int((apply_residual(start, data).matrix ^ wanted.matrix).sum()),
+    }
+    _finish(output, "residual", data, [original, predicted], start, facts, as_json)
+
+
+@residual.command()
+@click.argument("predicted", type=PATH)
+@click.argument("residual_file", metavar="RESIDUAL", type=PATH)
+@_output_option
+@stream_options
+@json_option
+def apply(
+    predicted: Path, residual_file: Path, output: Path, reader: Reader, as_json: bool
+) -> None:
+    """Correct PREDICTED by RESIDUAL, and write the signature (.rcfc)."""
+    start = _signature(reader, predicted)
+    _check_name(residual_file, "residual")
+    corrections = Reader("residual", None, start.k, start.d).read(residual_file)
+    result = apply_residual(start, corrections.data)
+    facts = {"corrections": len(corrections.signature), "gaussians": len(result)}
+    _finish(output, "signature", bytes(result), [predicted, residual_file], start, facts, as_json)
+
+
+def _signature(reader: Reader, path: Path) -> Signature:
+    if reader.assume(path).kind == "residual":
+        raise InputError(f"{path}: is a residual, where a signature belongs; see --help")
+    return reader.read(path).signature
+
+
+def _check_name(path: Path, kind: str) -> None:
+    """Signatures and residuals have one syntax, so only their names keep them apart."""
+    named = kind_by_suffix(path)
+    if named not in (None, kind):
+        raise InputError(f"{path}: is named like a {named}; a {kind} ends in {SUFFIXES[kind]}")
+
+
+def _finish(
+    output: Path,
+    kind: str,
+    data: bytes,
+    inputs: Sequence[Path],
+    shape: Signature,
+    facts: Mapping[str, int],
+    as_json: bool,
+) -> None:
+    protect_inputs(output, inputs)
+    _check_name(output, kind)
+    write_file(output, data)
+    facts = {"k": shape.k, "d": shape.d, "bytes": len(data), **facts}
+    if as_json:
+        emit_json({"output": str(output), **facts})
+    else:
+        # The stream itself may be going to standard output.
+        say = emit if output.is_file() else notice
+        say(f"{output}: " + ", ".join(f"{name} {value}" for name, value in facts.items()))
