@@ -45,7 +45,7 @@ def diff(first: Path, second: Path, reader: Reader, png: Path | None, as_json: b
 
         flipped = a.signature.matrix ^ b.signature.matrix
         draw(
-            png, f"A: {first.name}, B: {second.name}", {"A": a.signature, "B": b.signature}, flipped
+            png, f"A: {first.name}\nB: {second.name}", {"A": a.signature, "B": b.signature}, flipped
         )
     if as_json:
         emit_json(about | _as_json(difference))

@@ -59,7 +59,7 @@ def inspect(
         from rcfc.streams.pictures import draw_stream
 
         companions = (_companion(path, reader, stream.signature) for path in (predicted, original))
-        draw_stream(png, f"{file.name}, {report.headline(stream)}", stream, *companions)
+        draw_stream(png, f"{file.name}\n{report.headline(stream)}", stream, *companions)
     fields = list_fields(data, assumed)
     if as_json:
         emit_json(about | {"valid": True} | report.contents(stream) | {"fields": _as_json(fields)})

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rcfc.core.model import WEIGHTS, Model
+from rcfc.core.model import LOCAL, WEIGHTS, Model
+from rcfc.core.query.tables import _record, local_tables
+from rcfc.core.query_header import model_id
 from rcfc.core.tables import PREPROCESSINGS, layout
 from rcfc.models.float_file import StatedModel
 from rcfc.models.floats import dequantise
@@ -22,16 +24,27 @@ def integer_tables(model: Model) -> dict[str, NDArray[Any]]:
         tables[name] = getattr(model.tables, name).astype(stored.name)
     if WEIGHTS in model.sections:
         tables["weights"] = np.array(model.weights, np.int16)
+    if LOCAL in model.sections:
+        local = local_tables(model)
+        record = _record(*local._sizes)
+        for name in record.names or ():
+            tables[f"local_{name}"] = getattr(local, name).astype(record[name].base.name)
     return tables
 
 
 def scalars(model: Model) -> dict[str, int]:
-    return {
+    values = {
         "k": model.k,
         "d": model.d,
         "preprocessing": PREPROCESSINGS.index(model.tables.preprocessing),
         "reference_count": model.tables.reference_count,
     }
+    if LOCAL in model.sections:
+        values |= {
+            "local_noise_floor": local_tables(model).noise_floor,
+            "model_id": model_id(model),
+        }
+    return values
 
 
 def to_json(model: Model) -> str:
@@ -64,12 +77,16 @@ def to_c_header(model: Model, prefix: str | None = None) -> str:
     prefix = re.sub(r"\W", "_", prefix or f"rcfc_{model.name}", flags=re.ASCII).lower()
     macro = prefix.upper()
     lines = [
-        "/* The tables of an RCFC model. Clause MOD-2 of the specification describes them. */",
-        f"#ifndef {macro}_H\n#define {macro}_H\n\n#include <stdint.h>\n",
+        "/* The tables of an RCFC model. Clauses MOD-2, MOD-5 and LOC-1 describe them. */",
+        f"#ifndef {macro}_MODEL_H\n#define {macro}_MODEL_H\n\n#include <stdint.h>\n",
         *(f"#define {macro}_{name.upper()} {value}" for name, value in scalars(model).items()),
         *(f'#define {macro}_{tag}_SHA256 "{digest}"' for tag, digest in model.hashes.items()),
         "",
-        *(c_array(f"{prefix}_{name}", table) for name, table in integer_tables(model).items()),
+        *(
+            c_array(f"{prefix}_{name}", table)
+            for name, table in integer_tables(model).items()
+            if table.size
+        ),
         "#endif\n",
     ]
     return "\n".join(lines)

@@ -69,8 +69,10 @@ def _container(data: bytes, assumed: Assumed) -> str | None:
     if assumed.kind != "cdvs" and _is_cdvs(data):
         return "a CDVS file: give --kind cdvs"
     stated = stated_model_id(data)
-    if stated is None or (assumed.kind == "query" and _has_id(assumed.model, stated)):
+    if stated is None:
         return None
+    if _has_id(assumed.model, stated):
+        return None if assumed.kind == "query" else "a query: give --kind query"
     kind = "" if assumed.kind == "query" else "--kind query and "
     for model in map(load_model, SHIPPED):
         if _has_id(model, stated):

@@ -23,7 +23,7 @@ FLIPPED, CORRECTED = "#d55e00", "#0072b2"
 
 _DPI = 100
 # In pixels. The layout is fixed so that each bit gets a whole number of them.
-_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 70, 25, 75, 55, 55
+_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 70, 25, 85, 55, 55
 _WIDTH, _MAX_HEIGHT, _BARS = 1024, 256, 130
 
 
@@ -93,7 +93,7 @@ def compose(
     if difference is not None:
         matrices[f"difference: {difference.sum()} flipped bits"] = difference
     k, d = next(iter(matrices.values())).shape
-    cell = min(-(-_WIDTH // k), _MAX_HEIGHT // 8)
+    cell = -(-_WIDTH // k)
     heights = [d * max(min(cell, _MAX_HEIGHT // d), 4 if d <= 64 else 2)] * len(matrices)
     figure, panels = _stack(k * cell, heights + [_BARS] * (difference is not None))
 
@@ -126,7 +126,7 @@ def _with_absent(signature: Signature) -> Bits:
 
 
 def _stack(width: int, heights: list[int]) -> tuple[Figure, list[Axes]]:
-    full_width = _LEFT + max(width, _WIDTH) + _RIGHT
+    full_width = _LEFT + width + _RIGHT
     full_height = _TOP + sum(heights) + _GAP * (len(heights) - 1) + _BOTTOM
     figure = Figure(figsize=(full_width / _DPI, full_height / _DPI), dpi=_DPI)
     panels, top = [], full_height - _TOP
@@ -153,11 +153,10 @@ def _draw_flips(panel: Axes, flips: NDArray[np.uint64], corrected: NDArray[np.in
 
 def _legend(panel: Axes, keys: Mapping[str, str]) -> None:
     patches = [Patch(facecolor=colour, edgecolor=ZERO, label=key) for key, colour in keys.items()]
-    right = max(1, _WIDTH / panel.bbox.width)
     panel.legend(
         handles=patches,
         loc="lower right",
-        bbox_to_anchor=(right, 1),
+        bbox_to_anchor=(1, 1),
         ncols=len(keys),
         frameon=False,
         borderaxespad=0,

@@ -15,7 +15,7 @@ from rcfc.core.signature import stream_size
 from rcfc.core.tables import layout
 from rcfc.errors import InputError, naming
 from rcfc.files import PathLike, write_file
-from rcfc.models.exporting import c_array, integer_tables, scalars, to_c_header
+from rcfc.models.exporting import c_array, scalars, to_c_header
 
 VERSION = 1
 TESTBENCH = "testbench.v"
@@ -65,10 +65,9 @@ def _case(model: Model, case_id: str, descriptors: ArrayLike, budget: int | None
 def _files(model: Model, cases: list[_Case]) -> Iterator[tuple[str, bytes | str]]:
     yield "rcfc_model.h", to_c_header(model, "rcfc")
     yield "rcfc_cases.h", _c_cases(cases)
-    tables = integer_tables(model)
     for name, (stored, _) in layout(model.k, model.d).items():
         width = f"{'s' if stored.kind == 'i' else 'u'}{8 * stored.itemsize}"
-        yield f"tables/{name}.hex", memory_file(name, tables[name], width)
+        yield f"tables/{name}.hex", memory_file(name, getattr(model.tables, name), width)
     for number, case in enumerate(cases):
         stages = trace(case.descriptors, model, case.budget)
         memories = {name: (getattr(stages, name), width) for name, width in STAGE_WIDTHS.items()}
@@ -101,7 +100,8 @@ def _index(cases: list[_Case]) -> str:
 
 
 def _parameters(model: Model, cases: list[_Case]) -> str:
-    values = {"version": VERSION} | scalars(model) | {"cases": len(cases)}
+    values = {name: scalars(model)[name] for name in ("k", "d", "preprocessing")}
+    values |= {"version": VERSION, "cases": len(cases)}
     values["max_descriptors"] = max(1, *(len(case.descriptors) for case in cases))
     lines = [f"// The model's {SIGNATURE} section has SHA-256 {model.hashes[SIGNATURE]}"]
     lines += [f"localparam {name.upper()} = {value};" for name, value in values.items()]

@@ -8,7 +8,7 @@ import pytest
 import rcfc
 from rcfc.models import SHIPPED, exporting
 from rcfc.models.importing import import_model, sample_pictures
-from tests.spec.oracle import tables_of
+from tests.spec.oracle import spec, tables_of
 
 
 @pytest.mark.parametrize("name", ["toy", "k128d32"])
@@ -16,6 +16,10 @@ def test_json_has_every_field_as_the_specification_reads_it(name):
     model = rcfc.load_model(name)
     exported = json.loads(exporting.to_json(model))
     assert vars(tables_of(model)).items() <= exported.items()
+    local = spec.LocalTables(model.sections["LOCL"])
+    for table in ("noise_floor", "centre", "analysis", "synthesis", "schedule", "flip_odds"):
+        assert exported[f"local_{table}"] == getattr(local, table)
+    assert exported["model_id"].to_bytes(4) == rcfc.encode_query([], model)[1:5]
     assert exported["hashes"] == model.hashes
     assert exported["weights"] == list(model.weights)
 
