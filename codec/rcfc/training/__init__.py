@@ -40,6 +40,7 @@ def train_model(
     """
     from rcfc.models.floats import quantise
     from rcfc.training import fitting
+    from rcfc.training.local import add_local_codec
     from rcfc.training.sample import collect
 
     if isinstance(sources, str | os.PathLike | np.ndarray):
@@ -49,6 +50,8 @@ def train_model(
         raise InputError(f"preprocessing is {' or '.join(PREPROCESSINGS)}, not {preprocessing!r}")
     sample = collect(list(sources), seed, on_error=on_error, progress=progress)
     model = base or quantise(fitting.fit(sample, k, d, preprocessing, seed))
+    if LOCAL not in model.sections:
+        model = add_local_codec(model, sample.pictures)
     if WEIGHTS not in model.sections:
         model = model.with_weights(fitting.matcher_weights(model.d))
     return model
