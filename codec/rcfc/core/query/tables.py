@@ -60,7 +60,7 @@ class LocalTables:
     flip_odds: Table
 
     def __post_init__(self) -> None:
-        record = _record(*self._sizes)
+        record = self.record
         for name in record.names or ():
             table, stored = getattr(self, name), record[name]
             if table.shape != stored.shape or np.any(table.astype(stored.base) != table):
@@ -85,6 +85,11 @@ class LocalTables:
         return len(self.analysis), len(self.half_step), len(self.schedule), len(self.frequency)
 
     @property
+    def record(self) -> np.dtype[np.void]:
+        """The stored type and the shape of each table, in the order of LOC-1."""
+        return _record(*self._sizes)
+
+    @property
     def first_symbols(self) -> Table:
         """Where each alphabet starts in `frequency`."""
         first: Table = self.alphabet.cumsum() - self.alphabet
@@ -99,7 +104,7 @@ class LocalTables:
         return np.bincount(self.schedule[:level]).astype(np.int64, copy=False)
 
     def __bytes__(self) -> bytes:
-        record = _record(*self._sizes)
+        record = self.record
         tables = tuple(getattr(self, name) for name in record.names or ())
         return _HEADER.pack(*self._sizes, self.noise_floor) + np.array(tables, record).tobytes()
 
