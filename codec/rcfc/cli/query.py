@@ -8,6 +8,7 @@ import click
 import rcfc
 from rcfc.cli import batch
 from rcfc.cli.common import PATH, emit, emit_json, json_option, model_option, notice
+from rcfc.cli.residual import check_name
 from rcfc.core.model import Model
 from rcfc.core.query_header import FORMS, unpack_header
 from rcfc.core.tables import POINTS
@@ -134,6 +135,8 @@ def decode(
         raise InputError("two outputs name the same file")
     for path in targets:
         protect_inputs(path, [file])
+        if path != features:
+            check_name(path, "signature")
     about = {"file": str(file), "model": model.name}
     try:
         decoded = Reader("query", model).read(file).query

@@ -64,7 +64,7 @@ def apply(
 ) -> None:
     """Correct PREDICTED by RESIDUAL, and write the signature (.rcfc)."""
     start = _signature(reader, predicted)
-    _check_name(residual_file, "residual")
+    check_name(residual_file, "residual")
     corrections = Reader("residual", None, start.k, start.d).read(residual_file)
     result = apply_residual(start, corrections.data)
     facts = {"corrections": len(corrections.signature), "gaussians": len(result)}
@@ -77,9 +77,12 @@ def _signature(reader: Reader, path: Path) -> Signature:
     return reader.read(path).signature
 
 
-def _check_name(path: Path, kind: str) -> None:
-    """Signatures and residuals have one syntax, so only their names keep them apart."""
-    named = kind_by_suffix(path)
+def check_name(path: Path, kind: str) -> None:
+    """Refuse a file that is named like another kind. Nothing else tells bare streams apart."""
+    from rcfc.inputs import FEATURE_SUFFIXES
+
+    is_input = path.suffix.lower() in FEATURE_SUFFIXES
+    named = "photo or descriptor file" if is_input else kind_by_suffix(path)
     if named not in (None, kind):
         raise InputError(f"{path}: is named like a {named}; a {kind} ends in {SUFFIXES[kind]}")
 
@@ -94,7 +97,7 @@ def _finish(
     as_json: bool,
 ) -> None:
     protect_inputs(output, inputs)
-    _check_name(output, kind)
+    check_name(output, kind)
     write_file(output, data)
     facts = {"k": shape.k, "d": shape.d, "bytes": len(data), **facts}
     if as_json:

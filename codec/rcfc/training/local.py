@@ -59,6 +59,7 @@ def add_local_codec(model: Model, features: Sequence[Features]) -> Model:
 
 
 def _moments(features: Sequence[Features], samples: Floats) -> tuple[Floats, Floats]:
+    """The samples are integers, so the sums are exact and the pictures' order does not matter."""
     count, sums, products = 0, np.zeros(DESCRIPTOR_LENGTH), np.zeros((DESCRIPTOR_LENGTH,) * 2)
     for picture in features:
         rows = samples[as_descriptors(picture.descriptors)]

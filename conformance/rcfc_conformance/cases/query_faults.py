@@ -46,13 +46,12 @@ def damage(rng: Random, packet: bytes) -> bytes:
 
 def _wrong_codes(code: bytes) -> Iterator[tuple[str, str, bytes]]:
     """Codes that a decoder without the checks of ARI-2 reads happily."""
-    for name, why, wrong in (
+    yield from (
         ("zero-added", "A code that is longer than its decisions need.", code + b"\0"),
         ("cut", "A code that is read far beyond its end.", code[: len(code) // 2]),
         ("empty", "No code at all.", b""),
         ("ones", "A value in the sliver of the range that is no symbol's.", b"\xff" * len(code)),
-    ):
-        yield name, why, wrong
+    )
     if code[-1] < 255:
         yield "ending", "A last byte that is not the least.", code[:-1] + bytes([code[-1] + 1])
 
@@ -161,7 +160,7 @@ def broken_residuals(model: Model, valid: Case) -> Iterator[Case]:
 
 
 def with_extreme_codec(model: Model) -> Model:
-    """Add a local codec at the bounds of LOC-1, whose sums pass 32 bits and whose axes have gaps."""
+    """Add a local codec at the bounds of LOC-1. Its sums pass 32 bits, and its axes have gaps."""
     rng, axes = seeded("extreme codec", model.name), 7
 
     def draw(low: int, high: int, *shape: int) -> Table:
