@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.model import LOCAL, WEIGHTS, Model
-from rcfc.core.query.tables import _record, local_tables
+from rcfc.core.query.tables import local_tables
 from rcfc.core.query_header import model_id
 from rcfc.core.tables import PREPROCESSINGS, layout
 from rcfc.models.float_file import StatedModel
@@ -26,9 +26,8 @@ def integer_tables(model: Model) -> dict[str, NDArray[Any]]:
         tables["weights"] = np.array(model.weights, np.int16)
     if LOCAL in model.sections:
         local = local_tables(model)
-        record = _record(*local._sizes)
-        for name in record.names or ():
-            tables[f"local_{name}"] = getattr(local, name).astype(record[name].base.name)
+        for name in local.record.names or ():
+            tables[f"local_{name}"] = getattr(local, name).astype(local.record[name].base.name)
     return tables
 
 

@@ -150,5 +150,5 @@ def _agreement(floats: FloatModel, model: Model, pictures: Iterable[Descriptors]
 def _select(vector: Floats, count: int) -> NDArray[np.intp]:
     """Eq. (9) on the normalised vector, in floating point."""
     keys = 2 * np.linalg.norm(vector) * np.abs(vector).sum(axis=1) - (vector**2).sum(axis=1)
-    order = np.argsort(-keys, kind="stable")
-    return order[vector.max(axis=1)[order] > 0][:count]
+    order: NDArray[np.intp] = np.argsort(-keys, kind="stable")
+    return order.compress(vector.max(axis=1)[order] > 0)[:count]

@@ -19,7 +19,7 @@ def fault_as_json(error: StreamError) -> dict[str, object]:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def headline(stream: Stream) -> str:
