@@ -13,12 +13,13 @@ from rcfc.core import encoder_kernels as kernels
 from rcfc.core.encoder_kernels import Floats, Integers
 from rcfc.core.features import DESCRIPTOR_LENGTH, as_descriptors
 from rcfc.core.model import Model
+from rcfc.core.product import TILE, aligned_copy, aligned_matrices, multiply
 from rcfc.core.signature import capacity, pack
 from rcfc.core.tables import PRECISION_SHIFTS, SignatureTables
 from rcfc.errors import InputError
 
 # Rows at a time. Working memory stays in the cache, and the sums of ENC-6 under 2⁵³ (at most 512).
-_BLOCK = 320
+_BLOCK = 304
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,47 +75,55 @@ def preprocess(
 
 
 class Block(NamedTuple):
-    """ENC-2 to ENC-5 for some consecutive descriptors. The next block overwrites the arrays."""
+    """ENC-2 to ENC-6 for some consecutive descriptors. The next block overwrites the arrays."""
 
     preprocessed: Floats
     projected: Floats
     posteriors: Floats
+    moments: Floats
+    """Σγy, with shape (d, k)."""
     mass: Floats
-    """The sum of each Gaussian's posteriors."""
+    """Σγ."""
 
 
 def blocks(descriptors: NDArray[np.uint8], tables: SignatureTables) -> Iterator[Block]:
     prepared = _prepare(tables)
     k, d = tables.k, tables.d
-    # One allocation: several of this size make the allocator return and fault in pages every call.
-    space = np.empty(min(len(descriptors), _BLOCK) * (DESCRIPTOR_LENGTH + 2 * d + k))
+    height = 0
     for start in range(0, len(descriptors), _BLOCK):
         rows = descriptors[start : start + _BLOCK]
-        t, first = len(rows), rows.size
-        second = first + t * 2 * d
-        preprocessed = preprocess(rows, tables, space[:first].reshape(t, -1))
-        powers = space[first:second].reshape(t, -1)
-        sums = space[second : second + t * k].reshape(t, k)
-        # The sums of ENC-3 stay within 2⁴², so every BLAS gives them exactly.
+        t = len(rows)
+        if height != t + -t % TILE:
+            height = t + -t % TILE
+            preprocessed, sums, powers, costs, moments = aligned_matrices(
+                (height, DESCRIPTOR_LENGTH),
+                (height, d),
+                (height, 2 * d),
+                (height, k),
+                (d, k),
+            )
+        # Rows of zeros fill up the last tile, and stay zeros in every product.
+        preprocessed[t:] = powers[t:] = 0
+        preprocess(rows, tables, preprocessed[:t])
+        # The sums of ENC-3 stay within 2⁴².
+        multiply(preprocessed, prepared.projection, sums)
         longest = kernels.finish_projection(
-            preprocessed @ prepared.projection, prepared.projection_steps, prepared.offset, powers
+            sums[:t], prepared.projection_steps, prepared.offset, powers
         )
-        if longest <= prepared.exact_length:
-            np.matmul(powers, prepared.quadratic, out=sums)
-            base = prepared.constant
-        else:
-            sums[:] = _wide_sums(powers[:, :d], tables)
-            base = np.zeros(k)
-        mass = np.zeros(k)
-        kernels.to_posteriors(sums, base, prepared.precision_steps, prepared.penalty, mass)
-        yield Block(preprocessed, powers[:, :d], sums, mass)
+        multiply(powers, prepared.quadratic, costs)
+        base, mass = prepared.constant, np.zeros(k)
+        if longest > prepared.exact_length:
+            base, costs[:t] = np.zeros(k), _wide_sums(powers[:t, :d], tables)
+        kernels.to_posteriors(costs[:t], base, prepared.precision_steps, prepared.penalty, mass)
+        multiply(powers, costs, moments, transposed=True)
+        yield Block(preprocessed[:t], powers[:t, :d], costs[:t], moments, mass)
 
 
 def fisher_gradients(descriptors: NDArray[np.uint8], tables: SignatureTables) -> Integers:
     """The sums Σγ(y − μ) of eq. (5), with shape (k, d) (ENC-6)."""
     gradients = np.zeros((tables.k, tables.d), np.int64)
-    for _, projected, posteriors, mass in blocks(descriptors, tables):
-        kernels.add_gradients(posteriors.T @ projected, mass, tables.mean, gradients)
+    for block in blocks(descriptors, tables):
+        kernels.add_gradients(block.moments, block.mass, tables.mean, gradients)
     return gradients
 
 
@@ -125,8 +134,9 @@ def selection_keys(gradients: Integers, tables: SignatureTables) -> Integers:
 
 def rank(gradients: Integers, tables: SignatureTables) -> NDArray[np.intp]:
     """The Gaussians whose word is not all zero, best first (ENC-8, ENC-10)."""
-    order = np.argsort(-selection_keys(gradients, tables), kind="stable")
-    return order[(gradients > 0).any(axis=1)[order]]
+    return kernels.candidates(
+        gradients, (-selection_keys(gradients, tables)).argsort(kind="stable")
+    )
 
 
 def select(gradients: Integers, tables: SignatureTables, count: int) -> NDArray[np.bool_]:
@@ -138,7 +148,7 @@ def select(gradients: Integers, tables: SignatureTables, count: int) -> NDArray[
 
 
 class _Prepared(NamedTuple):
-    """The tables as the kernels and BLAS take them."""
+    """The tables as the kernels take them."""
 
     projection: Floats
     projection_steps: Floats
@@ -160,13 +170,13 @@ def _prepare(tables: SignatureTables) -> _Prepared:
     room = math.isqrt(2**53) - math.isqrt(int(constant.max())) - 2
     roots = [math.isqrt(value << 32) for value in tables.precision.ravel().tolist()]
     return _Prepared(
-        np.ascontiguousarray(tables.projection.T, np.float64),
-        2.0**-tables.projection_shift,
+        aligned_copy(tables.projection.T),
+        np.ldexp(1.0, -tables.projection_shift),
         tables.offset.astype(np.float64),
-        np.hstack([-2 * tables.precision * tables.mean, tables.precision]).T.astype(float, "C"),
+        aligned_copy(np.hstack([-2 * tables.precision * tables.mean, tables.precision]).T),
         constant.astype(np.float64),
         room * abs(room) // int(tables.precision.max()),
-        2.0**-tables.precision_shift,
+        np.ldexp(1.0, -tables.precision_shift),
         tables.penalty.astype(np.float64),
         np.reshape(roots, tables.precision.shape) * tables.gain[:, None] >> 24,
     )
@@ -175,7 +185,7 @@ def _prepare(tables: SignatureTables) -> _Prepared:
 def _wide_sums(projected: Floats, tables: SignatureTables) -> Integers:
     """The sums of ENC-4 for far outliers, less the bits that every shift drops, to fit float64."""
     sums = [((y - tables.mean) ** 2 * tables.precision).sum(1) for y in projected.astype(np.int64)]
-    return np.array(sums) & -(1 << PRECISION_SHIFTS[0])
+    return np.array(sums, np.int64) & np.int64(-1 << PRECISION_SHIFTS[0])
 
 
 def _tables(model: Model) -> SignatureTables:

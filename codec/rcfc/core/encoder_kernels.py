@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.product import TILE
 from rcfc.core.tables import COST_BITS, POSTERIOR_BITS, RAW_SHIFT
 from rcfc.jit import kernel
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
-
-ROOTS = np.array([math.isqrt(value << 32) for value in range(256)], np.float64)
 
 EXP2 = (1 << 30, 744163204, 257060658, 57046616, 7278250)
 LARGEST_GAP = float(31 << COST_BITS)
@@ -31,19 +31,24 @@ def isqrt(value: int) -> int:
 @kernel
 def preprocess(descriptors: NDArray[np.uint8], root: bool, rows: Floats) -> None:
     """ENC-2."""
-    for t in range(len(descriptors)):
-        descriptor, row = descriptors[t], rows[t]
-        if not root:
-            for m in range(len(row)):
-                row[m] = float(descriptor[m]) * (1 << RAW_SHIFT)
-            continue
-        total = 0
-        for m in range(len(row)):
-            total += int(descriptor[m])
-            row[m] = ROOTS[descriptor[m]]
-        factor = isqrt((1 << 56) // max(total, 1)) / (1 << 24)
-        for m in range(len(row)):
-            row[m] = np.floor(row[m] * factor + 0.5)
+    if not root:
+        for t in range(len(rows)):
+            for m in range(DESCRIPTOR_LENGTH):
+                rows[t, m] = float(descriptors[t, m]) * (1 << RAW_SHIFT)
+        return
+    # In a loop of their own, so that no row waits for a division.
+    factors = np.empty(len(rows))
+    for t in range(len(rows)):
+        total = np.uint16(0)
+        for m in range(DESCRIPTOR_LENGTH):
+            total = np.uint16(total + descriptors[t, m])
+        factors[t] = isqrt((1 << 56) // max(int(total), 1)) / (1 << 24)
+    for t in range(len(rows)):
+        factor = factors[t]
+        for m in range(DESCRIPTOR_LENGTH):
+            # A correctly rounded root is much nearer to the truth than to the next integer.
+            byte_root = np.floor(math.sqrt(float(descriptors[t, m]) * (1 << 32)))
+            rows[t, m] = np.floor(byte_root * factor + 0.5)
 
 
 @kernel
@@ -107,9 +112,10 @@ def to_posteriors(rows: Floats, base: Floats, steps: Floats, penalty: Floats, ma
 @kernel
 def add_gradients(moments: Floats, mass: Floats, mean: Integers, gradients: Integers) -> None:
     """ENC-6 for one block, as Σγy − mean · Σγ."""
-    for i in range(len(mass)):
-        for j in range(mean.shape[1]):
-            gradients[i, j] += int(moments[i, j] - mass[i] * mean[i, j])
+    for first in range(0, len(moments), TILE):
+        for i in range(len(mass)):
+            for j in range(first, first + TILE):
+                gradients[i, j] += int(moments[j, i] - mass[i] * mean[i, j])
 
 
 @kernel
@@ -145,3 +151,16 @@ def selection_keys(gradients: Integers, factors: Integers) -> Integers:
     for i in range(k):
         sums[i] = 2 * norm * sums[i] - squares[i]
     return sums
+
+
+@kernel
+def candidates(gradients: Integers, order: NDArray[np.intp]) -> NDArray[np.intp]:
+    """ENC-10: those of `order` that have a gradient above zero."""
+    kept, count = np.empty(len(order), np.intp), 0
+    for i in order:
+        peak = 0
+        for j in range(gradients.shape[1]):
+            peak = max(peak, gradients[i, j])
+        kept[count] = i
+        count += int(peak > 0)
+    return kept[:count]

@@ -68,8 +68,10 @@ class Signature:
 
 def pack(matrix: NDArray[np.uint8] | NDArray[np.bool_]) -> bytes:
     """Write the stream of a k × d bit matrix (STR-1, STR-2)."""
-    present = matrix.any(axis=1)
-    return np.packbits(present).tobytes() + np.packbits(matrix[present]).tobytes()
+    # NumPy compares byte strings without their trailing zeros, so only a zero word equals b"".
+    words = np.packbits(matrix).view(f"S{matrix.shape[1] // 8}")
+    present = words != b""
+    return np.packbits(present).tobytes() + bytes(words[present].data)
 
 
 def decode(data: Bytes, k: int = 128, d: int = 32) -> Signature:
