@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 from typing import NamedTuple
 
 from rcfc.errors import InputError
@@ -73,7 +74,7 @@ def _follow_parent() -> None:
 def cluster(address: str) -> Iterator[Workers]:
     """The workers of the Dask scheduler at `address`, which reruns the tasks of a lost worker."""
     try:
-        import distributed
+        distributed = import_module("distributed")
     except ImportError:
         raise InputError(
             "a cluster needs Dask, the `cluster` extra: pip install 'dask[distributed]'"

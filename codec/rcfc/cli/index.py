@@ -44,6 +44,8 @@ def index(
 
     A file that cannot be read is reported, the rest are added, and the exit status is 2.
     """
+    from rcfc.search.writing import check_vacant
+
     if check and len(inputs) == 1 and not output:
         whole = Index.open(inputs[0])
         whole.check()
@@ -52,7 +54,15 @@ def index(
     if check or not output:
         raise click.UsageError("give either INPUT... -o INDEX, or --check INDEX")
     files = list(batch.gather(inputs, SOURCE_SUFFIXES))
-    target, reader = _open_or_create(output, append, reader, files, budget)
+    modelled = any(needs_model(reader, file) for file in files)
+    if append and is_index(output):
+        target, reader = open_index(output, reader)
+        note_assumed_model(target, reader, modelled)
+    else:
+        check_vacant(output)
+        # Bare streams do not say which model made them, so the index then claims none.
+        target = Index(reader.model if modelled else reader.stated_model, k=reader.k, d=reader.d)
+    capacity(budget, reader.k, reader.d)
     present = set(map(target.name, range(len(target))))
     new = {name: path for path in files if (name := _name(path)) not in present}
     if len(new) < len(files):
@@ -64,9 +74,10 @@ def index(
         for path, stream in some.items():
             if len(stream) == target.k // 8:
                 notice(f"note: {path}: its signature is empty, so it scores 0 for every query")
+        target = target if target.path else _create(output, target, append)
         added += len(target.add(some.values(), map(_name, some)))
     facts = {"added": added, "skipped": len(files) - len(new), "failed": run.failures}
-    _report(output, target, facts, f"{added:,} added", as_json)
+    _report(output, target, facts, f"{added:,} added" if target.path else "not made", as_json)
     run.finish(len(new))
 
 
@@ -79,23 +90,17 @@ def open_index(path: Path, reader: Reader) -> tuple[Index, Reader]:
     return opened, Reader(reader.kind, opened.model, opened.k, opened.d)
 
 
-def _open_or_create(
-    path: Path, append: bool, reader: Reader, files: list[Path], budget: int | None
-) -> tuple[Index, Reader]:
-    if not (append and is_index(path)):
-        capacity(budget, reader.k, reader.d)
-        # Bare streams do not say which model made them, so the index then claims none.
-        modelled = reader.stated_model or any(needs_model(reader, file) for file in files)
-        try:
-            Index(reader.model if modelled else None, k=reader.k, d=reader.d).save(path)
-        except InputError:
-            # Another writer may have made it meanwhile.
-            if not (append and is_index(path)):
-                raise
-    opened, reader = open_index(path, reader)
-    capacity(budget, reader.k, reader.d)
-    note_assumed_model(opened, reader, any(needs_model(reader, file) for file in files))
-    return opened, reader
+def _create(path: Path, empty: Index, append: bool) -> Index:
+    try:
+        empty.save(path)
+    except InputError:
+        # Another writer may have made it meanwhile.
+        if not (append and is_index(path)):
+            raise
+    created = Index.open(path, empty.model)
+    if (created.k, created.d) != (empty.k, empty.d):
+        raise InputError(f"{path}: another writer made it with k={created.k}, d={created.d}")
+    return created
 
 
 def note_assumed_model(opened: Index, reader: Reader, needed: bool) -> None:

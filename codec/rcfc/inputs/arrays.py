@@ -125,7 +125,15 @@ def read_text(path: Path, limit: int) -> Array:
             )
         if len(rows) > limit:
             raise _too_many("its rows are", limit)
-    return np.array(rows)
+    table = np.array(rows)
+    # Three rows or more that count up, in a spare first column, are row numbers.
+    if len(rows) > 2 and table.shape[1] == DESCRIPTOR_LENGTH + 1 and _counts_up(table[:, 0]):
+        return table[:, 1:]
+    return table
+
+
+def _counts_up(column: Array) -> bool:
+    return column[0] in (0, 1) and bool((np.diff(column) == 1).all())
 
 
 def _number(cell: str) -> float | None:

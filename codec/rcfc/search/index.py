@@ -83,7 +83,8 @@ class Index:
         from rcfc.search.filling import extend
 
         streams = _as_list(streams, "streams")
-        if names is not None and len(names := _as_list(names, "names")) != len(streams):
+        names = None if names is None else _as_list(names, "names")
+        if names is not None and len(names) != len(streams):
             raise InputError(f"there are {len(streams)} streams but {len(names)} names")
         with self._adding:
             before = self._blocks

@@ -7,17 +7,17 @@ from numpy.typing import NDArray
 
 from rcfc.jit import kernel
 from rcfc.search.blocks import LANES
-from rcfc.search.vector import Bytes, Form, add_terms
+from rcfc.search.vector import RUNS, Bytes, Form, add_terms
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 KEY, ID, SCORE = range(3)
 """The columns of a hit. float64 holds an id exactly."""
-NO_HIT = -1e300
+NO_HIT = -1e20
+_SIEVE_MARGIN = 1e-5
 
 # One query waits for memory, which serves a few long runs best. Several share what is in the cache.
-_GAUSSIANS_FROM_MEMORY = 6
 _GAUSSIANS_FROM_CACHE = 30
 _TILE_BYTES = 1 << 18
 _MIN_TILE_STRIPS = 8
@@ -110,7 +110,7 @@ def scan(
     Query q has rows `bounds[q]` to `bounds[q + 1]` of `gaussians` and `query_words`.
     """
     strips = (size + LANES - 1) // LANES
-    tile, group = strips, _GAUSSIANS_FROM_MEMORY
+    tile, group = strips, RUNS
     if len(hits) > 2:
         tile = max(_MIN_TILE_STRIPS, _TILE_BYTES // (len(words) * len(form[0]) * LANES))
         group = _GAUSSIANS_FROM_CACHE
@@ -125,10 +125,10 @@ def scan(
                 some, their_words = gaussians[row:end], query_words[row:end]
                 for strip in range(length):
                     add_terms(sums[strip], words, start + strip, some, their_words, weights, form)
-            real = min(length * LANES, size - start * LANES)
             _offer(
-                sums.reshape(-1)[:real],
-                counts.reshape(-1)[start * LANES :],
+                sums[:length],
+                counts[start:],
+                size - start * LANES,
                 first_id + start * LANES,
                 unit * unit * max(high - low, 1),
                 hits[query],
@@ -137,31 +137,37 @@ def scan(
 
 @kernel
 def _offer(
-    numerators: NDArray[np.int32], counts: NDArray[np.uint16], first: int, scale: int, heap: Floats
+    numerators: NDArray[np.int32],
+    counts: NDArray[np.uint16],
+    size: int,
+    first: int,
+    scale: int,
+    heap: Floats,
 ) -> None:
     """Keep the best in `heap`, whose root is the worst. A later tie never displaces a hit."""
-    for start in range(0, len(numerators), LANES):
-        some, their_counts = numerators[start : start + LANES], counts[start : start + LANES]
-        worst, any_better = heap[0, KEY], False
-        for i in range(len(some)):
-            any_better |= _key(some[i], their_counts[i]) > worst
-        for i in range(len(some) if any_better else 0):
-            key = _key(some[i], their_counts[i])
+    passed = np.empty(LANES, np.bool_)
+    for strip in range(len(numerators)):
+        # A sieve in single precision, with a margin well above its rounding.
+        bar = np.float32(heap[0, KEY] - abs(heap[0, KEY]) * _SIEVE_MARGIN)
+        any_passed = False
+        for lane in range(LANES):
+            rough = np.float32(numerators[strip, lane])
+            passed[lane] = rough * abs(rough) >= bar * np.float32(counts[strip, lane])
+            any_passed |= passed[lane]
+        for lane in range(min(LANES, size - strip * LANES) if any_passed else 0):
+            if not passed[lane]:
+                continue
+            numerator, count = float(numerators[strip, lane]), max(float(counts[strip, lane]), 1.0)
+            # This orders the scores of one query exactly (MAT-2).
+            key = numerator * abs(numerator) / count
             if key > heap[0, KEY]:
                 # One division of exact operands, as in Score.__float__.
-                square = float(some[i]) ** 2 / (scale * max(float(their_counts[i]), 1.0))
-                score = math.sqrt(square) if key >= 0 else -math.sqrt(square)
-                _replace_root(heap, key, float(first + start + i), score)
+                root = math.sqrt(numerator * numerator / (scale * count))
+                _replace_root(heap, key, first + strip * LANES + lane, root if key >= 0 else -root)
 
 
 @kernel
-def _key(numerator: int, count: int) -> float:
-    """Orders the scores of one query exactly (MAT-2)."""
-    return float(numerator) * abs(float(numerator)) / max(float(count), 1.0)
-
-
-@kernel
-def _replace_root(heap: Floats, key: float, latest_id: float, score: float) -> None:
+def _replace_root(heap: Floats, key: float, latest_id: int, score: float) -> None:
     hole = 0
     while 2 * hole + 1 < len(heap):
         child = 2 * hole + 1

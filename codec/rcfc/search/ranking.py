@@ -74,7 +74,7 @@ def rank(
         for first in range(0, len(batches), at_once):
             some = batches[first : first + at_once]
             tasks = [(shard, queries[a:b]) for a, b in some for shard in shards]
-            results = (pool.executor.map if pool else map)(scan, tasks)
+            results = iter(list((pool.executor.map if pool else map)(scan, tasks)))
             for a, b in some:
                 hits = np.concatenate([next(results) for _ in shards], axis=1)
                 order = np.lexsort((hits[..., ID], -hits[..., KEY]))[:, :top]

@@ -18,6 +18,9 @@ from rcfc.search.blocks import LANES
 
 PAGE = 32
 """Weights that one byte shuffle can look up."""
+RUNS = 6
+"""Gaussians to read from memory side by side. So many get a load instruction each, because
+processors learn per instruction what to read ahead."""
 _READ_AHEAD_BYTES = 1024
 
 Bytes = NDArray[np.uint8]
@@ -74,11 +77,12 @@ def _generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
     ]
     nothing = _all(_I8, 0)
     running = cgutils.alloca_once_value(builder, _all(_I16, 0))
-    with cgutils.for_range(builder, gaussians.nitems) as loop:
-        gaussian = builder.load(builder.gep(gaussians.data, [loop.index]))
+
+    def add_gaussian(position: Any) -> None:
+        gaussian = builder.load(builder.gep(gaussians.data, [position]))
         row = builder.mul(builder.add(builder.mul(gaussian, strips), strip), _I64(width * LANES))
         strip_bytes = builder.gep(words.data, [row])
-        word = builder.gep(query.data, [builder.mul(loop.index, _I64(width))])
+        word = builder.gep(query.data, [builder.mul(position, _I64(width))])
         distances = any_bits = nothing
         for byte in range(width):
             theirs = code.load(strip_bytes, _I64(byte * LANES), _I8)
@@ -94,6 +98,13 @@ def _generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
             half = builder.select(present, builder.sub(_all(_I8, 4 * width), distances), nothing)
             terms = builder.sext(half, ir.VectorType(_I16, LANES))
         builder.store(builder.add(builder.load(running), terms), running)
+
+    with builder.if_else(builder.icmp_signed("==", gaussians.nitems, _I64(RUNS))) as (full, other):
+        with full:
+            for position in range(RUNS):
+                add_gaussian(_I64(position))
+        with other, cgutils.for_range(builder, gaussians.nitems) as loop:
+            add_gaussian(loop.index)
     total = builder.load(running)
     total = builder.sext(total if pages else builder.add(total, total), ir.VectorType(_I32, LANES))
     place = code.point(sums.data, _I64(0), _I32)

@@ -75,6 +75,8 @@ def append(folder: Path, contents: Contents, blocks: Iterable[Block]) -> None:
         _sync_names(folder)
     except BaseException:
         _sweep(folder, [block.entry for block in contents.blocks], committed_end)
+        if storage.is_index(folder):
+            (folder / _NEXT_CONTENTS).unlink(missing_ok=True)
         raise
     (folder / _NEXT_CONTENTS).replace(folder / CONTENTS)
     _sync_names(folder)
