@@ -5,7 +5,9 @@ docs/vectors.md and rcfc_vectors/schema.json describe the format.
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +16,10 @@ from numpy.typing import NDArray
 
 import rcfc
 import rcfc_vectors
-from rcfc.core.features import DESCRIPTOR_LENGTH
-from rcfc.core.model import Model
+from rcfc.core.features import DESCRIPTOR_LENGTH, MAX_DESCRIPTORS
+from rcfc.core.model import SIGNATURE, Model
 from rcfc.errors import InputError, naming
-from rcfc.files import read_limited
+from rcfc.files import read_limited, write_file
 from rcfc.models import SHIPPED
 from rcfc_conformance.case import Case, from_record, to_record
 from rcfc_conformance.operations import OPERATIONS, Message, answer
@@ -28,6 +30,8 @@ FORMAT = 1
 INDEX = "index.json"
 POOL = "descriptors.bin"
 MAX_FILE_BYTES = 1 << 30
+
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +74,20 @@ def load_vectors(folder: Path | None = None) -> VectorSet:
             with naming(root / name):
                 records = _parse(data, "cases" if folder else None)["cases"]
                 cases += [(_checked if folder else from_record)(r, models) for r in records]
+    with naming(root):
+        _check_ids(cases)
     pool = np.frombuffer(listed(POOL), np.uint8)
     if not len(pool) or len(pool) % DESCRIPTOR_LENGTH:
         raise InputError(f"{root / POOL}: is not one or more descriptors of 128 bytes")
     digest = hashlib.sha256(text).hexdigest()
     pool = pool.reshape(-1, DESCRIPTOR_LENGTH)
     return VectorSet(index["name"], digest, models, cases, pool, index["complete"])
+
+
+def _check_ids(cases: Iterable[Case]) -> None:
+    for case_id, count in Counter(case.id for case in cases).most_common(1):
+        if count > 1:
+            raise InputError(f"{count} cases have the id {case_id}")
 
 
 def _parse(data: bytes, definition: str | None) -> Message:
@@ -102,9 +114,15 @@ def check_schema(document: Message, definition: str) -> None:
 def _checked(record: Message, models: dict[str, Model]) -> Case:
     try:
         case = from_record(record, models)
+        if case.model and case.shape != (case.model.k, case.model.d):
+            raise ValueError("its k and d are not its model's")
+        if case.descriptor_count > MAX_DESCRIPTORS:
+            raise ValueError(f"it has over {MAX_DESCRIPTORS:,} descriptors")
         right = answer(case.op, case.request, case.model)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"case {record['id']} cannot be run: {error!r}") from error
+    if case.fresh:
+        raise InputError(f"case {case.id} has an id that is kept for fresh cases")
     if right != case.expected:
         raise InputError(f"case {case.id} expects an answer that the specification does not give")
     return case
@@ -113,7 +131,7 @@ def _checked(record: Message, models: dict[str, Model]) -> Case:
 def render_vectors(
     name: str,
     models: Iterable[Model],
-    cases: Iterable[Case],
+    cases: Sequence[Case],
     pool: NDArray[np.uint8],
     *,
     golden: bool = False,
@@ -124,6 +142,7 @@ def render_vectors(
 
     Only the golden set leaves out the shipped models, which are installed beside it.
     """
+    _check_ids(cases)
     files = {POOL: pool.tobytes()}
     entries: Message = {}
     for model in models:
@@ -147,6 +166,20 @@ def render_vectors(
         "files": hashes,
     }
     return files | {INDEX: (json.dumps(index, indent=1) + "\n").encode()}
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        write_file(folder / name, data)
+
+
+def safely_named(model: Model) -> Model:
+    """The model under a name that can be a file's and part of an id, and that is not misleading."""
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", model.name).strip("-_")[:40]
+    impostor = name.lower() in SHIPPED and model != rcfc.load_model(name)
+    if name != model.name or impostor or _WINDOWS_DEVICE.fullmatch(name):
+        name = f"{name or 'model'}-{model.hashes[SIGNATURE][:8]}"
+    return Model(model.sections, name)
 
 
 def stage_record(case: Case, with_values: bool) -> Message:

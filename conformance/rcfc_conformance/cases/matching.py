@@ -23,10 +23,10 @@ def _pairs(rng: Random, k: int, d: int) -> Iterator[_Pair]:
     yield "empty-query", "A division by zero, or a count forced to 1.", empty, first
     yield "empty-reference", "A division by zero, or a count forced to 1.", first, empty
     yield "both-empty", "A division of zero by zero.", empty, empty
-    apart = (with_bits(k, d, (i, 0), (k - 1 - i, slice(2, 5))) for i in (0, 1))
-    yield "nothing-shared", "Absent Gaussians compared as words of zeros.", *apart
-    opposite = (with_bits(k, d, (0, axes), (k - 1, axes)) for axes in (slice(3), slice(3, None)))
-    yield "opposite", "A negative numerator that is clipped or unsigned.", *opposite
+    left, right = (with_bits(k, d, (i, 0), (k - 1 - i, slice(2, 5))) for i in (0, 1))
+    yield "nothing-shared", "Absent Gaussians compared as words of zeros.", left, right
+    left, right = (with_bits(k, d, (0, axes), (k - 1, axes)) for axes in (slice(3), slice(3, None)))
+    yield "opposite", "A negative numerator that is clipped or unsigned.", left, right
     full = draw_signature(rng, k, d, k)
     yield "largest", "A numerator or a count that overflows.", full, full
 
@@ -40,8 +40,8 @@ def weighted_scores(rng: Random, model: Model) -> Iterator[Case]:
     k, d = model.k, model.d
     pairs = list(_pairs(rng, k, d))
     for distance in range(1, d):
-        words = (with_bits(k, d, (distance % k, slice(start, None))) for start in (0, distance))
-        pairs.append((f"distance-{distance}", "A wrong weight for this distance.", *words))
+        ones, fewer = (with_bits(k, d, (distance % k, slice(n, None))) for n in (0, distance))
+        pairs.append((f"distance-{distance}", "A wrong weight for this distance.", ones, fewer))
     for name, why, query, reference in pairs:
         clauses = ["MOD-5", "MAT-3"]
         yield make_case(

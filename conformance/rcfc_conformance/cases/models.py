@@ -16,6 +16,7 @@ from rcfc.core.matcher import MAX_WEIGHT
 from rcfc.core.model import SIGNATURE, Model
 from rcfc.core.tables import COST_BITS, PROJECTED_LIMIT, SignatureTables, Table
 from rcfc_conformance.cases.draws import Descriptors, Random, seeded
+from rcfc_conformance.cases.query_faults import with_extreme_codec
 
 _U16_MAX, _U32_MAX = 2**16 - 1, 2**32 - 1
 _DECIMAL = Context(prec=30)
@@ -23,13 +24,14 @@ _DECIMAL = Context(prec=30)
 
 def special_models(pool: Descriptors) -> list[Model]:
     return [
-        _model("root-k8d8", _fitted(8, 8, "root", pool)),
+        with_extreme_codec(_model("root-k8d8", _fitted(8, 8, "root", pool))),
         _model("raw-k32d32", _fitted(32, 32, "none", pool)),
         _weighted(_model("odd-k24d40", _fitted(24, 40, "root", pool))),
         _model("twins-k16d8", _twins(_fitted(16, 8, "none", pool))),
         _model("many-k2048d8", _fitted(2048, 8, "root", pool)),
         _weighted(_model("broad-k8d128", _broad())),
-        _model("narrow-k8d8", _narrow()),
+        _model("narrow-k8d8", _narrow(4)),
+        _model("faint-k8d8", _narrow(0)),
     ]
 
 
@@ -140,15 +142,19 @@ def _broad() -> SignatureTables:
     return replace(tables, penalty=tables.penalty + (_U32_MAX - tables.penalty.max()))
 
 
-def _narrow() -> SignatureTables:
-    """Costs near 2⁴⁷ from distances above 2⁵³, whose last bits decide the posteriors."""
+def _narrow(far: int) -> SignatureTables:
+    """The narrowest Gaussians. They agree on `far` axes, and differ on others that stay near them.
+
+    With far axes, the last bits of distances above 2⁵³ decide the posteriors. With none, gradients
+    can be so small that ENC-8 shifts nothing.
+    """
     k, d, rng = 8, 8, seeded("narrow")
     projection, shifts, offset = _far_axes(rng, d)
-    mean = _draw(rng, -60, 60, k, d)
+    mean = _draw(rng, -20, 20, k, d)
     precision = _draw(rng, 8_000, _U16_MAX, k, d)
-    # All Gaussians agree on four far axes, and differ on four that stay near the means.
-    mean[:, :4], precision[:, :4] = (-(2**15), 2**15 - 1) * 2, _U16_MAX
-    projection[4:], shifts[4:], offset[4:] = _draw(rng, -(2**15), 2**15 - 1, 4, 128), 29, 0
+    mean[:, :far], precision[:, :far] = np.resize([-(2**15), 2**15 - 1], far), _U16_MAX
+    projection[far:] = _draw(rng, -(2**15), 2**15 - 1, d - far, DESCRIPTOR_LENGTH)
+    shifts[far:], offset[far:] = 30, 0
     tables = _blank(k, d, "none", projection, shifts, offset)
     tables = _with_mixture(tables, mean, precision, np.full(k, 11), _draw(rng, 1, 16, k))
     # Penalties on both sides of 2³¹ expose a reader that takes them as signed.
