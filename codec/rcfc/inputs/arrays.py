@@ -1,4 +1,4 @@
-"""The numbers in a descriptor file, as they are stored. Nothing is unpickled or converted.
+"""The numbers in a binary descriptor file, as they are stored. Nothing is unpickled or converted.
 
 Each reader refuses more than `limit` rows before it allocates them. Errors leave naming the file
 to the caller.
@@ -17,13 +17,9 @@ from numpy.typing import NDArray
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
 from rcfc.errors import InputError
-from rcfc.inputs.text import Row, read_table
 
 Array = NDArray[Any]
 
-# numpy.savetxt takes 25 characters for a number.
-_TEXT_BYTES_PER_ROW = 32 * DESCRIPTOR_LENGTH
-_TEXT_TITLE_BYTES = 1 << 20
 _DIMENSION = np.dtype("<i4")
 
 
@@ -67,7 +63,7 @@ def _read_npy(file: IO[bytes], limit: int) -> Array:
     if dtype.kind not in "uif":
         raise InputError(f"holds {dtype}; save an array of integers or floats")
     if math.prod(shape) > limit * DESCRIPTOR_LENGTH:
-        raise _too_many(f"an array of shape {shape} is", limit)
+        raise too_many(f"an array of shape {shape} is", limit)
     size = math.prod(shape) * dtype.itemsize
     data = file.read(size)
     if len(data) < size:
@@ -85,7 +81,7 @@ def vecs_record(component: str) -> np.dtype[np.void]:
 def read_vecs(path: Path, limit: int, component: str) -> Array:
     record = vecs_record(component)
     if path.stat().st_size > limit * record.itemsize:
-        raise _too_many("its size is", limit)
+        raise too_many("its size is", limit)
     data = path.read_bytes()
     starts = max(0, (len(data) - _DIMENSION.itemsize) // record.itemsize + 1)
     dimensions: Array = np.ndarray(starts, _DIMENSION, data, strides=record.itemsize)
@@ -101,74 +97,7 @@ def read_vecs(path: Path, limit: int, component: str) -> Array:
     return np.frombuffer(data, record)["values"]
 
 
-def read_text(path: Path, limit: int) -> Array:
-    """Rows of numbers, under any title and header. Lines that start with # are comments."""
-    size_limit = _TEXT_TITLE_BYTES + limit * _TEXT_BYTES_PER_ROW
-    rows: list[Array] = []
-    numbered = False
-    for row in read_table(path, _is_mostly_numbers, "row of numbers", size_limit):
-        if row.cells[0].startswith("#"):
-            continue
-        if not rows and not numbered and _counts_columns(row.cells[1:]) and not row.cells[0]:
-            numbered = True  # As pandas writes it: numbered columns, and a label before each row.
-            continue
-        if not rows and not numbered and _counts_columns(row.cells):
-            raise InputError(
-                f"line {row.line} counts from {row.cells[0]} to {row.cells[-1]}, so it may be a "
-                "header: if it is, delete it; if it is a descriptor, move it down or use .npy"
-            )
-        rows.append(_numbers(row, skip=int(numbered)))
-        if len(rows[-1]) != len(rows[0]):
-            raise InputError(
-                f"mixed dimensions: line {row.line} has {len(rows[-1])} values and the rows above "
-                f"have {len(rows[0])}; each needs {DESCRIPTOR_LENGTH}"
-            )
-        if len(rows) > limit:
-            raise _too_many("its rows are", limit)
-    table = np.array(rows)
-    # Three rows or more that count up, in a spare first column, are row numbers.
-    if len(rows) > 2 and table.shape[1] == DESCRIPTOR_LENGTH + 1 and _counts_up(table[:, 0]):
-        return table[:, 1:]
-    return table
-
-
-def _counts_up(column: Array) -> bool:
-    return column[0] in (0, 1) and bool((np.diff(column) == 1).all())
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return None
-
-
-def _is_mostly_numbers(cells: list[str]) -> bool:
-    """Not all: a first row with a slip in it must be reported, not passed over as a header."""
-    numbers = sum(_number(cell) is not None for cell in cells)
-    return not cells[0].startswith("#") and 2 * numbers > len(cells)
-
-
-def _counts_columns(cells: list[str]) -> bool:
-    return any(cells == [str(first + i) for i in range(DESCRIPTOR_LENGTH)] for first in (0, 1))
-
-
-def _numbers(row: Row, skip: int) -> Array:
-    cells = row.cells[skip:]
-    try:
-        return np.array(cells, np.float64)
-    except ValueError:
-        numbers = list(map(_number, cells))
-    if None in numbers:
-        column = numbers.index(None)
-        raise InputError(
-            f"line {row.line}, column {skip + column + 1}: {cells[column][:40]!r} is not a number; "
-            f"give {DESCRIPTOR_LENGTH} numbers per row and no other columns"
-        )
-    return np.array(numbers)
-
-
-def _too_many(subject: str, limit: int) -> InputError:
+def too_many(subject: str, limit: int) -> InputError:
     return InputError(f"{subject} over the limit of {limit:,} descriptors; keep fewer")
 
 

@@ -20,13 +20,14 @@ from rcfc.errors import InputError, naming
 from rcfc.files import PathLike, replacing
 from rcfc.inputs import arrays
 from rcfc.inputs.arrays import Array
+from rcfc.inputs.numbers import read_numbers
 
 TEXT_SUFFIXES = {".csv": ",", ".tsv": "\t", ".txt": " "}
 _VECS_COMPONENTS = {".bvecs": "u1", ".fvecs": "<f4"}
 _READERS: dict[str, Callable[[Path, int], Array]] = {
     ".npy": arrays.read_npy,
     **{s: partial(arrays.read_vecs, component=type_) for s, type_ in _VECS_COMPONENTS.items()},
-    **dict.fromkeys(TEXT_SUFFIXES, arrays.read_text),
+    **dict.fromkeys(TEXT_SUFFIXES, read_numbers),
 }
 DESCRIPTOR_SUFFIXES = (".npz", *_READERS)
 

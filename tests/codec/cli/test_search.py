@@ -67,11 +67,11 @@ def test_bare_streams_claim_no_model():
 
 
 def test_third_party_streams(shared):
-    files = sorted((shared / "cdvs/descriptors").iterdir())[:3]
+    files = sorted((shared / "cdvs/descriptors").glob("kodim*.m2.cdvs"))
     inputs = " ".join(path.as_posix() for path in files)
-    assert "-k 512 -d 32" in run(f"index {inputs} --kind cdvs -o wrong", 2).stderr
-    run(f"index {inputs} --kind cdvs -k 512 -o db")
-    assert hits(f"db {files[1].as_posix()} --kind cdvs")[0]["score"] == 1
+    assert "-k 512 -d 32" in run(f"index {inputs} -o db", 2).stderr
+    run(f"index {inputs} -k 512 -o db")
+    assert hits(f"db {files[-1].as_posix()}")[0]["score"] == 1
 
 
 def test_verification_lifts_a_match_over_a_higher_score():

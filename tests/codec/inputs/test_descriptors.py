@@ -65,6 +65,8 @@ GOOD = {
     "quoted.csv": text(separator=", ", cell='"{}"', end=",,\n"),
     "title.csv": "Export 2027, camera 4\n\n" + text([NAMES]) + text(end="\n,,,\n\n"),
     "pandas.csv": text([["", *range(128)], *([i, *row] for i, row in enumerate(ROWS))]),
+    "reversed.csv": text([NAMES[::-1], *ROWS[:, ::-1]]),
+    "noted.csv": text([[*NAMES, "note"], [*ROWS[0], "blurred"], *ROWS[1:]]),
     "numbered.csv": text([["id", *NAMES], *([i + 1, *row] for i, row in enumerate(ROWS))]),
 }
 
@@ -96,6 +98,7 @@ BAD = {
     "mixed.csv": (text([ROWS[0], ROWS[1, :64]]), "mixed dimensions: line 2 has 64"),
     "floats.bvecs": (vecs(ROWS, "<f4"), "wrong suffix"),
     "slip.csv": (text([["1O", *ROWS[0, 1:]], ROWS[1]]), "line 1, column 1: '1O' is not a number"),
+    "error.csv": (text([["#N/A", *ROWS[0, 1:]], ROWS[1]]), "'#N/A' is not a number"),
     "ambiguous.csv": (text([range(128), *ROWS]), "may be a header"),
     "prose.txt": ("Holiday photos\n", "no row of numbers"),
     "wide.csv": (text().encode("utf-16"), "UTF-8"),
