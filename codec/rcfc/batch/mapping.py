@@ -18,7 +18,7 @@ from rcfc.files import PathLike
 Value = TypeVar("Value")
 
 # Below this, starting processes costs more than it gains: SIFT and the kernels release the GIL.
-FILES_PER_PROCESS = 64
+MIN_FILES_FOR_PROCESSES = 512
 _MAX_FILES_PER_TASK = 16
 _TASKS_AHEAD = 4
 
@@ -58,7 +58,7 @@ def map_files(
     if cluster:
         task = partial(_apply_pickled, pickle.dumps(function), Path.cwd())
         start = partial(workers.cluster, cluster)
-    elif jobs > 1 and len(files) >= 2 * FILES_PER_PROCESS:
+    elif jobs > 1 and len(files) >= MIN_FILES_FOR_PROCESSES:
         task = partial(_apply_pickled, pickle.dumps(function), Path())
         start = partial(workers.processes, min(jobs, len(files)))
     else:

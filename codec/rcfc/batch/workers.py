@@ -9,14 +9,11 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
+from rcfc.batch.tuning import ONE_THREAD, tune_process
 from rcfc.errors import InputError
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
-# Workers already fill the cores, so their libraries get one thread each.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 
 
 class Workers(NamedTuple):
@@ -48,14 +45,14 @@ def processes(count: int) -> Iterator[Workers]:
     """Fresh interpreters. Unlike those of `multiprocessing`, they do not rerun the main script."""
     import loky
 
-    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, env=_ONE_THREAD)
+    executor = loky.ProcessPoolExecutor(count, initializer=_start_worker, env=ONE_THREAD)
     try:
         yield Workers(executor, count, (loky.BrokenProcessPool,))
     finally:
         executor.shutdown(kill_workers=True)
 
 
-def _follow_parent() -> None:
+def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
     from threading import Thread
 
@@ -66,6 +63,7 @@ def _follow_parent() -> None:
             parent.wait()
             os._exit(1)
 
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, args=[psutil.Process().parent()], daemon=True).start()
 

@@ -1,5 +1,6 @@
 """What the commands that work through many files share."""
 
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import click
 
 from rcfc.batch import map_files, plan_outputs
+from rcfc.batch.tuning import ONE_THREAD, tune_process
+from rcfc.batch.workers import core_count
 from rcfc.cli.common import EXIT_UNABLE, PATH, emit, emit_json, notice, progress
 from rcfc.errors import InputError
 from rcfc.files import protect_inputs, write_file
@@ -50,6 +53,7 @@ class Batch:
     """Runs a function over files. Failures are reported as they come, and by the exit status."""
 
     def __init__(self, jobs: int | None, cluster: str | None) -> None:
+        tune_process()
         self.jobs = jobs
         self.cluster = cluster
         self.failures: list[dict[str, str]] = []
@@ -57,6 +61,8 @@ class Batch:
     def run(
         self, function: Callable[[Path], Value], files: Collection[Path]
     ) -> Iterator[tuple[Path, Value]]:
+        if len(files) >= (self.jobs or core_count()):
+            os.environ.update(ONE_THREAD)
         with closing(map_files(function, files, self.jobs, self.cluster)) as outcomes:
             for outcome in progress(outcomes, len(files), "file"):
                 if outcome.error:

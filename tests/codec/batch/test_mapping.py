@@ -6,7 +6,7 @@ import pytest
 
 import rcfc
 from rcfc.batch import map_files
-from rcfc.batch.mapping import FILES_PER_PROCESS
+from rcfc.batch.mapping import MIN_FILES_FOR_PROCESSES
 
 
 def square(path):
@@ -19,7 +19,7 @@ def crash_on_40(path):
     return os._exit(1) if path.name == "40" else int(path.name)
 
 
-@pytest.mark.parametrize("count", [9, 2 * FILES_PER_PROCESS])
+@pytest.mark.parametrize("count", [9, MIN_FILES_FOR_PROCESSES])
 def test_outcomes_come_in_order_and_a_failure_stops_nothing(count):
     outcomes = list(map_files(square, map(str, range(count)), jobs=2))
     assert [outcome.path for outcome in outcomes] == [Path(str(n)) for n in range(count)]
@@ -31,8 +31,8 @@ def test_outcomes_come_in_order_and_a_failure_stops_nothing(count):
 
 
 def test_only_the_file_that_crashes_a_worker_fails():
-    outcomes = list(map_files(crash_on_40, map(str, range(300)), jobs=2))
-    assert [outcome.value for outcome in outcomes] == [*range(40), None, *range(41, 300)]
+    outcomes = list(map_files(crash_on_40, map(str, range(600)), jobs=2))
+    assert [outcome.value for outcome in outcomes] == [*range(40), None, *range(41, 600)]
     assert "40: the worker that read it crashed" in str(outcomes[40].error)
 
 
