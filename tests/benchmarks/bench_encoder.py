@@ -4,10 +4,8 @@ One thread. The descriptors are those of scikit-image's sample photos. The peers
 variance gradients, and neither select nor pack.
 """
 
-import sys
 import tracemalloc
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from skimage.feature import fisher_vector
@@ -16,8 +14,7 @@ from sklearn.mixture import GaussianMixture
 import rcfc
 from rcfc.models.floats import dequantise
 from tests.benchmarks.harness import Row, race, sample_photos
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "conformance" / "examples"))
+from tests.conformance.peers import FISHERS, floats_of
 
 
 def scikit_image(floats):
@@ -42,7 +39,8 @@ def run():
     for name in ("k128d32", "k512d32"):
         model = rcfc.load_model(name)
         floats = dequantise(model)
-        peers = {"scikit-image": scikit_image(floats)}
+        vlfeat = partial(lambda model, rows: FISHERS["vlfeat"](rows, model), floats_of(model))
+        peers = {"scikit-image": scikit_image(floats), "VLFeat": vlfeat}
         for count in (30, 300, 30_000):
             rows = np.resize(pool, (count, 128))
             ours = partial(rcfc.encode, rows, model, model.reference_bytes)

@@ -50,7 +50,7 @@ def _picture(result: Result) -> Message | None:
         return None
     in_ours, in_theirs = (matrix.any(axis=1, keepdims=True) for matrix in (ours, theirs))
     kinds = np.select(
-        [~in_ours & ~in_theirs, ~in_theirs, ~in_ours, ours != theirs], [0, 4, 5, 3], 1 + ours
+        [~in_ours & ~in_theirs, ~in_theirs, ~in_ours, ours != theirs], [0, 4, 5, 3], 1 + ours.astype(int)
     )
     buffer = io.BytesIO()
     Image.fromarray(np.array(list(_COLOURS.values()), np.uint8)[kinds.T]).save(buffer, "PNG")

@@ -1,0 +1,73 @@
+"""The runner. Decode cases go to the C example, built with -O3, and are judged.
+
+One process per case is the way of fluster and toml-test, here with no files to write and no judging.
+"""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+from rcfc_conformance.cases.draws import draw_signature, seeded
+from rcfc_conformance.drivers.model_files import ModelFiles
+from rcfc_conformance.drivers.pipe import PipeDriver
+from rcfc_conformance.planning import Choices, plan
+from rcfc_conformance.running import run_cases
+from rcfc_conformance.vectors import load_vectors
+from rcfc_conformance.verdict import judge_record
+from tests.benchmarks.harness import Row, command, race
+from tests.conformance.test_c_example import build
+
+READ_ALL = """
+import os, sys
+for name in os.listdir(sys.argv[1]):
+    with open(os.path.join(sys.argv[1], name), "rb") as file:
+        file.read()
+"""
+
+
+def pipe_against_processes(adapter, folder):
+    with ModelFiles() as model_files:
+        with PipeDriver([adapter], model_files, 60) as driver:
+            record = plan(load_vectors(), driver.hello(), Choices(("signature-decoder",)))
+        requests = [folder / f"{number}.json" for number in range(len(record.cases))]
+        for path, case in zip(requests, record.cases, strict=True):
+            path.write_text(json.dumps(model_files.request(case, "1"), separators=(",", ":")))
+
+        def over_the_pipe():
+            with PipeDriver([adapter], model_files, 60) as driver:
+                run_cases(record, [driver])
+            assert judge_record(record).verdict == "conforms"
+
+        def one_process_each():
+            for path in requests:
+                subprocess.run([adapter, path], capture_output=True, check=True)
+
+        ours, theirs = (time / len(requests) for time in race(over_the_pipe, one_process_each))
+    return Row("one decode case over the pipe", ours, "one process per case", theirs, 5)
+
+
+def many_streams(folder, count):
+    folder.mkdir()
+    rng = seeded("benchmark")
+    streams = [bytes(draw_signature(rng, 128, 32, 105)) for _ in range(1000)]
+    for number in range(count):
+        (folder / f"{number}.rcfc").write_bytes(streams[number % 1000])
+    ours, theirs = race(
+        command("rcfc-conform", "check", folder), command("python", "-c", READ_ALL, folder)
+    )
+    return Row(f"`check` on {count:,} streams", ours, "reading them in Python", theirs, 0.5)
+
+
+def run():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        adapter = str(build(folder, "-O3"))
+        yield pipe_against_processes(adapter, folder)
+        yield many_streams(folder / "streams", 100_000)
+        for job, arguments in (
+            ("`run --self-test`", ["run", "--self-test"]),
+            ("`run` with the C example", ["run", "--", adapter]),
+            ("`list`", ["list"]),
+        ):
+            yield Row(job, *race(command("rcfc-conform", *arguments)))

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from rcfc_conformance.case import make_case
+from rcfc_conformance.drivers import Response
+from rcfc_conformance.judging import judge
+from rcfc_conformance.operations import answer
+from rcfc_conformance.operations.signature import STAGES
+
+DECODE = make_case("x", "decode", ["STR-2"], "", (8, 8), stream=b"\x40\x01")
+SCORE = make_case("x", "score", ["MAT-1"], "", (8, 8), query=b"\x40\x01", reference=b"\x40\x01")
+APPLY = make_case(
+    "x", "apply-residual", ["RES-3"], "", (8, 8), predicted=b"\0", residual=b"\x40\xab"
+)
+
+
+@pytest.mark.parametrize(
+    ("case", "reply", "outcome"),
+    [
+        (DECODE, {"gaussians": [1], "words": ["00000001"], "extra": 1}, "pass"),
+        (DECODE, {"gaussians": [1.0], "words": ["00000001"]}, "pass"),
+        (DECODE, {"gaussians": [True], "words": ["00000001"]}, "fail"),
+        (DECODE, {"gaussians": [1]}, "fail"),
+        (DECODE, {"gaussians": [1], "words": ["00000001"], "rejected": ""}, "fail"),
+        (DECODE, {}, "fail"),
+        (SCORE, {"numerator": 8, "query_count": 1, "reference_count": True}, "fail"),
+        (SCORE, {"numerator": "8", "query_count": 1, "reference_count": 1}, "fail"),
+        (APPLY, {"stream": "40AB"}, "pass"),
+        (APPLY, {"stream": "40a"}, "fail"),
+        (APPLY, {"stream": [64, 171]}, "fail"),
+    ],
+)
+def test_replies(case, reply, outcome):
+    result = judge(case, Response(reply), "exact")
+    assert result.outcome == outcome
+    assert bool(result.findings) == (outcome == "fail")
+
+
+def test_a_wrong_bit_is_located():
+    (finding,) = judge(APPLY, Response({"stream": "40af"}), "exact").findings
+    assert (finding.gaussian, finding.axis, finding.bit_offset) == (1, 5, 13)
+
+
+@pytest.mark.parametrize("first", STAGES)
+def test_the_first_diverging_stage_is_named(toy, first):
+    rows = np.random.default_rng(0).integers(0, 128, (3, 128), np.uint8)
+    case = make_case("x", "encode", ["ENC-2"], "", toy, descriptors=rows, budget=3)
+    reply = answer("encode", case.request | {"stages": True}, toy) | {"stream": "00"}
+    assert "the fault comes later" in judge(case, Response(reply), "exact").findings[0].text
+    for name in list(STAGES)[list(STAGES).index(first) :]:
+        values = np.array(reply["stages"][name])
+        values.flat[-1] += 1
+        reply["stages"][name] = values.tolist()
+    finding = judge(case, Response(reply), "exact").findings[0]
+    assert finding.clause == STAGES[first]
+    assert finding.text.startswith(f"{first} diverges first, in 1 of")
