@@ -1,5 +1,6 @@
 """What the commands that work through many files share."""
 
+import logging
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -54,6 +55,9 @@ class Batch:
 
     def __init__(self, jobs: int | None, cluster: str | None) -> None:
         tune_process()
+        if cluster:
+            # Dask logs a traceback for each fault that reaches us as an error anyway.
+            logging.disable(logging.ERROR)
         self.jobs = jobs
         self.cluster = cluster
         self.failures: list[dict[str, str]] = []

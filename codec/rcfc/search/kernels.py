@@ -1,21 +1,13 @@
 """The compiled loops of the index: filling a block, and scanning one."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.jit import kernel
+from rcfc.search.best import Floats, Integers, offer
 from rcfc.search.blocks import LANES
 from rcfc.search.vector import RUNS, Bytes, Form, add_terms
 
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
-
-KEY, ID, SCORE = range(3)
-"""The columns of a hit. float64 holds an id exactly."""
-NO_HIT = -1e20
-_SIEVE_MARGIN = 1e-5
 
 # One query waits for memory, which serves a few long runs best. Several share what is in the cache.
 _GAUSSIANS_FROM_CACHE = 30
@@ -104,8 +96,9 @@ def scan(
     unit: int,
     form: Form,
     hits: Floats,
+    state: Floats,
 ) -> None:
-    """Offer a block's references to the `hits` of each query. Blocks must come in order.
+    """Offer a block's references to each query's `hits` and `state` (see `best`), in order of id.
 
     Query q has rows `bounds[q]` to `bounds[q + 1]` of `gaussians` and `query_words`.
     """
@@ -125,59 +118,12 @@ def scan(
                 some, their_words = gaussians[row:end], query_words[row:end]
                 for strip in range(length):
                     add_terms(sums[strip], words, start + strip, some, their_words, weights, form)
-            _offer(
+            offer(
                 sums[:length],
                 counts[start:],
                 size - start * LANES,
                 first_id + start * LANES,
                 unit * unit * max(high - low, 1),
                 hits[query],
+                state[query],
             )
-
-
-@kernel
-def _offer(
-    numerators: NDArray[np.int32],
-    counts: NDArray[np.uint16],
-    size: int,
-    first: int,
-    scale: int,
-    heap: Floats,
-) -> None:
-    """Keep the best in `heap`, whose root is the worst. A later tie never displaces a hit."""
-    passed = np.empty(LANES, np.bool_)
-    for strip in range(len(numerators)):
-        # A sieve in single precision, with a margin well above its rounding.
-        bar = np.float32(heap[0, KEY] - abs(heap[0, KEY]) * _SIEVE_MARGIN)
-        any_passed = False
-        for lane in range(LANES):
-            rough = np.float32(numerators[strip, lane])
-            passed[lane] = rough * abs(rough) >= bar * np.float32(counts[strip, lane])
-            any_passed |= passed[lane]
-        for lane in range(min(LANES, size - strip * LANES) if any_passed else 0):
-            if not passed[lane]:
-                continue
-            numerator, count = float(numerators[strip, lane]), max(float(counts[strip, lane]), 1.0)
-            # This orders the scores of one query exactly (MAT-2).
-            key = numerator * abs(numerator) / count
-            if key > heap[0, KEY]:
-                # One division of exact operands, as in Score.__float__.
-                root = math.sqrt(numerator * numerator / (scale * count))
-                _replace_root(heap, key, first + strip * LANES + lane, root if key >= 0 else -root)
-
-
-@kernel
-def _replace_root(heap: Floats, key: float, latest_id: int, score: float) -> None:
-    hole = 0
-    while 2 * hole + 1 < len(heap):
-        child = 2 * hole + 1
-        if child + 1 < len(heap):
-            left, right = heap[child, KEY], heap[child + 1, KEY]
-            later = heap[child + 1, ID] > heap[child, ID]
-            child += (right < left) | ((right == left) & later)
-        if heap[child, KEY] >= key:
-            break
-        for column in range(3):
-            heap[hole, column] = heap[child, column]
-        hole = child
-    heap[hole, KEY], heap[hole, ID], heap[hole, SCORE] = key, latest_id, score

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from rcfc.batch import workers
 from rcfc.core.matcher import cosine_weights
 from rcfc.core.signature import Signature
-from rcfc.search import kernels
+from rcfc.search import best, kernels
+from rcfc.search.best import ID, KEY, SCORE, Floats, Integers
 from rcfc.search.blocks import Source
-from rcfc.search.kernels import ID, KEY, NO_HIT, SCORE, Floats, Integers
 from rcfc.search.vector import PAGE, Bytes, Form
 
 # Comparing fewer words than this takes less time than starting threads.
@@ -76,10 +76,10 @@ def rank(
             tasks = [(shard, queries[a:b]) for a, b in some for shard in shards]
             results = iter(list((pool.executor.map if pool else map)(scan, tasks)))
             for a, b in some:
-                hits = np.concatenate([next(results) for _ in shards], axis=1)
-                order = np.lexsort((hits[..., ID], -hits[..., KEY]))[:, :top]
+                hits = np.concatenate([next(results) for _ in shards], axis=2)
+                order = np.argsort(-hits[:, KEY], kind="stable")[:, :top]
                 rows = np.arange(b - a)[:, None]
-                ids[a:b], scores[a:b] = hits[rows, order, ID], hits[rows, order, SCORE]
+                ids[a:b], scores[a:b] = hits[rows, ID, order], hits[rows, SCORE, order]
     return ids, scores
 
 
@@ -89,17 +89,21 @@ def _split(count: int, parts: int) -> list[tuple[int, int]]:
 
 
 def _scan_shard(top: int, matcher: Matcher, task: tuple[Shard, Sequence[Signature]]) -> Floats:
-    """Each query's best hits in a shard, in no order."""
+    """Each query's best hits in a shard, in order of id."""
     (first_id, sources), queries = task
     bounds: Integers = np.array([0, *accumulate(map(len, queries))], np.int64)
     gaussians = np.concatenate([query.gaussians for query in queries], dtype=np.int64)
     words = np.concatenate([query.words for query in queries]) * np.uint32(0x01010101)
-    hits = np.full((len(queries), min(top, sum(source.size for source in sources)), 3), NO_HIT)
+    top = min(top, sum(source.size for source in sources))
+    hits, state = best.no_hits(len(queries), top)
     for source in sources:
         block = source.load()
         # One array type for the kernel, whether the block is in memory or mapped.
         theirs, counts = block.words.view(), block.counts.view()
         theirs.flags.writeable = counts.flags.writeable = False
-        kernels.scan(theirs, counts, block.size, first_id, bounds, gaussians, words, *matcher, hits)
+        kernels.scan(
+            theirs, counts, block.size, first_id, bounds, gaussians, words, *matcher, hits, state
+        )
         first_id += block.size
-    return hits
+    best.finish(hits, state)
+    return hits[..., :top]
