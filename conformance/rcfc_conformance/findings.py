@@ -20,8 +20,12 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         place = "" if self.bit_offset is None else f", bit {self.bit_offset}"
-        used = "" if self.margin is None else f", {self.margin:.3g}× the margin"
+        used = "" if self.margin is None else f", {margin_text(self.margin)}× the margin"
         return f"{self.aspect}: {self.text} [{self.clause}{place}{used}]"
+
+
+def margin_text(margin: float) -> str:
+    return f"{margin:,.0f}" if margin >= 100 else f"{margin:.3g}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -13,12 +13,15 @@ from rcfc_conformance.terms import (
     DOES_NOT_CONFORM,
     ENCODER,
     EXACT,
+    FAIL,
     NOT_CERTIFIED,
     NOT_RUN,
     OUTCOMES,
     PASS,
     lowest_level,
 )
+
+_PAST = {FAIL: "failed"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,9 @@ def judge_record(record: Record) -> Judgement:
     results = [judge(case, record.responses.get(case.id), record.level) for case in record.cases]
     known, faults = _excuse(results, record.known_failures)
     counts = count_outcomes([result for result in results if result.case.id not in known])
-    faults += [f"{plural(n, 'case')}: {o}." for o, n in counts.items() if n and o != PASS]
+    faults += [
+        f"{plural(n, 'case')} {_PAST.get(o, o)}." for o, n in counts.items() if n and o != PASS
+    ]
     if not results:
         faults.append("Nothing was tested.")
     elif not record.limitations:

@@ -108,7 +108,7 @@ def test_each_export_has_fresh_cases_and_ids_of_its_own(tmp_path):
 def test_export_destroys_nothing(tmp_path):
     folder, ticket = export(tmp_path)
     for arguments, cause in (
-        ([folder, "--ticket", tmp_path / "new.zip"], "new or empty folder"),
+        ([folder, "--ticket", tmp_path / "new.zip"], "not an empty folder"),
         ([tmp_path / "new", "--ticket", ticket], "exists already"),
         ([tmp_path / "new", "--ticket", tmp_path / "new" / "t.zip"], "secret seed"),
     ):

@@ -23,7 +23,7 @@ from rcfc.streams import Assumed, Reader
 from rcfc_conformance import checking
 from rcfc_conformance.checking import INVALID, UNREADABLE, WELL_FORMED, Entry
 from rcfc_conformance.cli.options import level_option
-from rcfc_conformance.findings import plural
+from rcfc_conformance.findings import margin_text, plural
 from rcfc_conformance.terms import CONFORMS, DOES_NOT_CONFORM, lowest_level
 
 # Up to this many, streams that pass are listed too.
@@ -104,5 +104,5 @@ def _lines(entries: list[Entry], summary: Entry) -> Iterator[str]:
         yield (
             f"Level required: {summary['level']}, at {summary['budget']} bytes. "
             f"Reached: {summary['level_reached']}; "
-            f"worst margin used: {summary['worst_margin']:.3g} (the limit is 1)."
+            f"worst margin used: {margin_text(summary['worst_margin'])} (the limit is 1)."
         )

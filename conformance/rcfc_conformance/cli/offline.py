@@ -11,6 +11,7 @@ from rcfc.errors import InputError
 from rcfc_conformance.cli.options import choice_options, known_failures_option, vectors_option
 from rcfc_conformance.cli.reporting import Outputs, report_options
 from rcfc_conformance.cli.run import rerun_options
+from rcfc_conformance.folders import check_vacant
 from rcfc_conformance.terms import ENCODER
 
 if TYPE_CHECKING:
@@ -52,8 +53,7 @@ def export(
     from rcfc_conformance.planning import plan
     from rcfc_conformance.vectors import load_vectors
 
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: exists already; give a new or empty folder")
+    check_vacant(folder)
     if ticket.exists():
         raise InputError(f"{ticket}: exists already, and answers to it could not be judged again")
     if ticket.resolve().is_relative_to(folder.resolve()):

@@ -1,7 +1,5 @@
 """Inputs as a folder of plain files with no answers, and the answers that come back in it."""
 
-import shutil
-import tempfile
 from pathlib import Path
 
 from rcfc.errors import InputError
@@ -9,6 +7,7 @@ from rcfc_conformance.case import Case
 from rcfc_conformance.drivers import MAX_REPLY_BYTES, Response, crashed
 from rcfc_conformance.drivers.case_files import read_answer, split_request
 from rcfc_conformance.drivers.model_files import full_request
+from rcfc_conformance.folders import new_folder
 from rcfc_conformance.record import Record
 
 _COLUMNS = ("id", "op", "model", "k", "d", "count", "budget")
@@ -16,10 +15,8 @@ _COLUMNS = ("id", "op", "model", "k", "d", "count", "budget")
 
 def export_inputs(record: Record, folder: Path) -> None:
     """Write a new folder, whole or not at all."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-        draft = Path(scratch, "inputs")
-        (draft / "models").mkdir(parents=True)
+    with new_folder(folder) as draft:
+        (draft / "models").mkdir()
         for model in record.models:
             (draft / "models" / f"{model.name}.rcfm").write_bytes(bytes(model))
         lines = []
@@ -33,9 +30,6 @@ def export_inputs(record: Record, folder: Path) -> None:
             lines.append("\t".join(str(request.get(column, "-")) for column in _COLUMNS))
         # Sorted by opaque id, so that the order does not tell fresh cases from published ones.
         (draft / "cases.tsv").write_text("\n".join(["\t".join(_COLUMNS), *sorted(lines), ""]))
-        if folder.exists():
-            folder.rmdir()
-        shutil.move(draft, folder)
 
 
 def import_answers(record: Record, folder: Path) -> dict[str, Response]:

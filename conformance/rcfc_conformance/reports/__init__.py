@@ -8,6 +8,7 @@ from collections import Counter
 
 import rcfc
 from rcfc.core.features import MAX_DESCRIPTORS
+from rcfc_conformance.case import FRESH
 from rcfc_conformance.clauses import TITLES
 from rcfc_conformance.diagnosis import Cause
 from rcfc_conformance.findings import printable
@@ -24,11 +25,9 @@ UNKNOWN = "unknown"
 def build_report(judgement: Judgement) -> Message:
     """The JSON report, as docs/conformance.md describes it."""
     record, results = judgement.record, judgement.results
-    causes = Counter(judgement.causes.get(r.case.id) for r in results if r.outcome == FAIL)
-    causes += Counter(
-        judgement.causes[r.case.id]
-        for r in results
-        if r.outcome != FAIL and r.case.id in judgement.causes
+    named = judgement.causes
+    causes = Counter(
+        named.get(r.case.id) for r in results if r.outcome == FAIL or r.case.id in named
     )
     return {
         "verdict": judgement.verdict,
@@ -60,7 +59,7 @@ def build_report(judgement: Judgement) -> Message:
 
 
 def describe_cause(cause: Cause | None) -> Message:
-    text = "No known departure explains these."
+    text = "The answers fit no known departure well enough to name it."
     return cause._asdict() if cause else {"name": UNKNOWN, "clause": None, "text": text}
 
 
@@ -116,14 +115,19 @@ def _case(judgement: Judgement, result: Result) -> Message:
 
 
 def failures(report: Message) -> list[Message]:
-    """The cases that went wrong: new ones first, and one of each kind before any second."""
-    seen: Counter[tuple[str, ...]] = Counter()
-    turns = []
+    """The cases that went wrong, the most telling first, and one of each kind before any second."""
     wrong = [entry for entry in report["cases"] if "rerun" in entry]
-    # Within a kind, those that can show the diverging stage come first.
-    wrong.sort(key=lambda entry: not entry["messages"][0].startswith("stage"))
+    wrong.sort(
+        key=lambda entry: (
+            entry["cause"] == UNKNOWN,
+            not entry["messages"][0].startswith("stage"),
+            -entry.get("margin", 0),
+        )
+    )
+    seen: Counter[tuple[str, str]] = Counter()
+    turns = {}
     for entry in wrong:
-        kind = (entry["id"].removeprefix("fresh/").split("/")[0], entry["outcome"], entry["cause"])
+        kind = entry["id"].removeprefix(FRESH).split("/")[0], entry["outcome"]
         seen[kind] += 1
-        turns.append((entry["known"], seen[kind], entry["cause"] == UNKNOWN, entry))
-    return [turn[-1] for turn in sorted(turns, key=lambda turn: turn[:-1])]
+        turns[entry["id"]] = entry["known"], seen[kind]
+    return sorted(wrong, key=lambda entry: turns[entry["id"]])

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from rcfc_conformance.diagnosis.evidence import read_leniently
+from rcfc_conformance.findings import margin_text
 from rcfc_conformance.judging import Result, bytes_of
 from rcfc_conformance.operations import Message
 from rcfc_conformance.reports import command_line, failures
@@ -36,6 +37,7 @@ def render_html(report: Message, judgement: Judgement) -> str:
     return pages.get_template("report.html").render(
         report=report,
         outcomes=OUTCOMES,
+        margin_text=margin_text,
         command=command_line(report["implementation"].get("command", [])),
         pictured=[(entry, _picture(results[entry["id"]])) for entry in pictured],
         others=wrong[len(pictured) :],
@@ -50,7 +52,9 @@ def _picture(result: Result) -> Message | None:
         return None
     in_ours, in_theirs = (matrix.any(axis=1, keepdims=True) for matrix in (ours, theirs))
     kinds = np.select(
-        [~in_ours & ~in_theirs, ~in_theirs, ~in_ours, ours != theirs], [0, 4, 5, 3], 1 + ours.astype(int)
+        [~in_ours & ~in_theirs, ~in_theirs, ~in_ours, ours != theirs],
+        [0, 4, 5, 3],
+        1 + ours.astype(int),
     )
     buffer = io.BytesIO()
     Image.fromarray(np.array(list(_COLOURS.values()), np.uint8)[kinds.T]).save(buffer, "PNG")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rcfc_conformance.findings import plural
+from rcfc_conformance.findings import margin_text, plural
 from rcfc_conformance.operations import Message
 from rcfc_conformance.reports import failures
 from rcfc_conformance.terms import OUTCOMES
@@ -36,7 +36,7 @@ def _lines(report: Message, every_failure: bool) -> Iterator[str]:
     if report["level_reached"]:
         yield (
             f"Encoder level reached: {report['level_reached']}; "
-            f"worst margin used: {report['worst_margin']:.3g} (the limit is 1)."
+            f"worst margin used: {margin_text(report['worst_margin'])} (the limit is 1)."
         )
     yield from report["notes"]
     yield f"Scope: {report['scope']}."
