@@ -1,4 +1,4 @@
-"""Measure everything in docs/results.md, and rewrite its tables and plots.
+"""Measure everything in docs/results.md, and rewrite its tables and the pictures.
 
 Run `python -m tests.benchmarks.results [FOLDER]`. The folder holds ukbench.csv, holidays.csv and
 covers.csv. The text between the tables is not rewritten: read it against the new figures.
@@ -10,7 +10,9 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 from matplotlib.figure import Figure
+from PIL import Image
 
 import rcfc
 from rcfc.batch import map_files
@@ -20,9 +22,12 @@ from rcfc.evaluation.experiment import FISHER, Configuration, Experiment, every_
 from rcfc.evaluation.plots import draw_curves, save
 from rcfc.evaluation.report import table
 from rcfc.files import write_file
-from rcfc.geometry import MIN_INLIERS, SHORTLIST
+from rcfc.geometry import MIN_INLIERS, SHORTLIST, verify
+from rcfc.geometry.drawing import draw_inliers
 from rcfc.inputs.manifest import read_manifest
-from tests.benchmarks.harness import SHARED
+from rcfc.photos import read_grey
+from rcfc.training.views import other_view
+from tests.benchmarks.harness import SHARED, sample_photos
 
 DOCS = Path(__file__).parents[2] / "docs"
 SETS = {"UKBench": "ukbench.csv", "Holidays": "holidays.csv", "covers": "covers.csv"}
@@ -207,6 +212,21 @@ def points(results):
     return [(result.global_bytes, result.mean.map) for result in results]
 
 
+def draw_match():
+    """The picture of docs/matching.md: two views of a photo, sent in 1 kB and in 4 kB."""
+    model, grey = rcfc.load_model(), read_grey(sample_photos()[3])
+    greys = grey, other_view(grey, np.random.default_rng(2))[0]
+    packets = (
+        rcfc.encode_query(rcfc.extract(view), model, n)
+        for view, n in zip(greys, (1024, 4096), strict=True)
+    )
+    features = [rcfc.decode_query(packet, model).features for packet in packets]
+    path = DOCS / "images" / "match.png"
+    draw_inliers(path, features, verify(*features), greys)
+    Image.open(path).save(path.with_suffix(".jpg"), quality=85, subsampling=0)
+    path.unlink()
+
+
 def rewrite(page):
     path = DOCS / "results.md"
     text = path.read_text(encoding="utf-8")
@@ -218,6 +238,7 @@ def rewrite(page):
     write_file(path, text)
     save(DOCS / "images" / "results-rates.png", page.plot_rates())
     save(DOCS / "images" / "results-forms.png", page.plot_forms())
+    draw_match()
 
 
 def main(folder=SHARED / "eval"):

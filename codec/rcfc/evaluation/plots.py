@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
+from rcfc.evaluation.coding import Coding
 from rcfc.evaluation.experiment import Result
-from rcfc.evaluation.report import settings
 from rcfc.files import PathLike, replacing
 
 Curves = Mapping[str, Sequence[tuple[float, float]]]
@@ -57,12 +57,13 @@ def save(path: PathLike, figure: Figure) -> None:
 
 def _curve_name(result: Result) -> list[str]:
     configuration = result.configuration
-    named, query = settings(configuration), configuration.query
+    query = configuration.query
     kind = f"{query.form_name} form" if query.point else "signature"
+    has_own_reference = not configuration.baseline and configuration.reference != Coding()
     return [
-        named["model"],
+        configuration.model.name,
         configuration.baseline or kind,
-        *([] if configuration.baseline else [f"against {named['reference']}"]),
-        named["matcher"],
+        *([f"against {configuration.reference}"] if has_own_reference else []),
+        configuration.matcher,
         "verified" if configuration.verify else "not verified",
     ]

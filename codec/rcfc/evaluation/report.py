@@ -27,7 +27,7 @@ def as_json(result: Result) -> dict[str, Any]:
     }
 
 
-def settings(configuration: Configuration) -> dict[str, str]:
+def _settings(configuration: Configuration) -> dict[str, str]:
     return {
         "model": configuration.model.name,
         "query": configuration.baseline or str(configuration.query),
@@ -39,7 +39,7 @@ def settings(configuration: Configuration) -> dict[str, str]:
 
 def as_text(results: Sequence[Result]) -> str:
     """What all the results share, then a row for each."""
-    described = [settings(result.configuration) for result in results]
+    described = [_settings(result.configuration) for result in results]
     shared = {k: v for k, v in described[0].items() if all(row[k] == v for row in described)}
     rows = [
         {key: value for key, value in row.items() if key not in shared} | _figures(result)
