@@ -111,17 +111,22 @@ class Reference:
             return Finding("selection", "ENC-10", text, TOLERANT, used, gaussian, None, gaussian)
         if used is None:
             text += f"; the stream has {len(signature)} Gaussians and room for {self.room}"
-        solid = int((margins.certain & (margins.mass >= 0.5)).sum()) or int(margins.certain.any())
-        enough = 2 * margins.certain[signature.gaussians].sum() >= min(self.room, solid)
+        enough = self.holds_enough(signature)
         level = INTEROPERABLE if enough else NO_LEVEL
         text += "" if enough else "; too few to check (LVL-5)"
         return Finding("selection", "ENC-10", text, level, used, gaussian, None, gaussian)
+
+    def holds_enough(self, signature: Signature) -> bool:
+        """LVL-5."""
+        certain, mass = self.margins.certain, self.margins.mass
+        solid = int((certain & (mass >= 0.5)).sum()) or int(certain.any())
+        return 2 * int(certain[signature.gaussians].sum()) >= min(self.room, solid)
 
     def selection_margin(
         self, signature: Signature, merits: Floats, slack: Floats, room: int
     ) -> float | None:
         """The margin that a selection uses under some rule, or None if it wastes room."""
-        omitted = self.margins.certain
+        omitted = self.margins.certain.copy()
         omitted[signature.gaussians] = False
         if omitted.any() and len(signature) < room:
             return None

@@ -1,6 +1,7 @@
 """How far a correct floating-point encoder can be from the integer one: LVL-2 and LVL-4."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,20 +9,23 @@ from numpy.typing import NDArray
 from rcfc.core import encoder
 from rcfc.core.features import DESCRIPTOR_LENGTH
 from rcfc.core.model import Model
-from rcfc.core.tables import POSTERIOR_BITS, SignatureTables
+from rcfc.core.tables import POSTERIOR_BITS, SignatureTables, Table
+from rcfc.jit import kernel
 from rcfc.models.floats import Floats, dequantise, table_variances
 
 _STEP = 2.0**-POSTERIOR_BITS
 _DROPPED_BELOW = 2.0**-16
 _ORDINARY_LENGTH = {"root": 2.0**20, "none": 2.0**21}
-# Values of a t × k × d array at a time.
-_CHUNK = 1 << 16
+
+real_model = lru_cache(maxsize=16)(dequantise)
 
 
 @dataclass(frozen=True, eq=False)
 class Margins:
     """The quantities of spec/levels.md for one set of descriptors. Arrays are k × d, or k."""
 
+    gradients: Table
+    """u in the integers of ENC-6."""
     u: Floats
     tau: Floats
     g: Floats
@@ -31,56 +35,76 @@ class Margins:
     """Each Gaussian's largest posterior."""
     weights: Floats
 
-    @property
+    @cached_property
     def certain(self) -> NDArray[np.bool_]:
-        certain: NDArray[np.bool_] = np.any((self.u >= self.tau) & (self.u > 0), axis=1)
+        certain: NDArray[np.bool_] = (self.decided & (self.u > 0)).sum(axis=1) > 0
         return certain
 
-    @property
+    @cached_property
     def decided(self) -> NDArray[np.bool_]:
         """The signs that may not differ."""
         return np.abs(self.u) >= self.tau
+
+
+def distinct_rows(descriptors: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+    """Each descriptor once, and how often it occurs. The longest vectors repeat a few."""
+    whole = np.ascontiguousarray(descriptors).view(f"V{DESCRIPTOR_LENGTH}")
+    distinct, counts = np.unique(whole, return_counts=True)
+    return distinct.view(np.uint8).reshape(-1, DESCRIPTOR_LENGTH), counts
 
 
 def compute_margins(descriptors: NDArray[np.uint8], model: Model) -> Margins:
     tables = model.tables
     variances = table_variances(tables)
     tau, mass, peak = np.zeros((model.k, model.d)), np.zeros(model.k), np.zeros(model.k)
-    distinct, counts = np.unique(descriptors.view(f"V{DESCRIPTOR_LENGTH}"), return_counts=True)
-    start, step = 0, max(1, _CHUNK // tau.size)
-    for block in encoder.blocks(distinct.view(np.uint8).reshape(-1, DESCRIPTOR_LENGTH), tables):
+    distinct, counts = distinct_rows(descriptors)
+    start, means = 0, tables.mean.astype(np.float64)
+    for block in encoder.blocks(distinct, tables):
         lengths = np.linalg.norm(block.preprocessed, axis=1, keepdims=True)
         lengths = np.maximum(lengths, _ORDINARY_LENGTH[tables.preprocessing])
         errors = 1.5 + lengths / 2.0**tables.projection_shift
         gamma = block.posteriors * _STEP
         repeats = counts[start : start + len(gamma), None]
         start += len(gamma)
-        for first in range(0, len(gamma), step):
-            rows = slice(first, first + step)
-            deviations = np.abs(block.projected[rows, None] - tables.mean)
-            rho = _cost_errors(block.projected[rows], deviations, errors[rows], variances, tables)
-            delta = _posterior_errors(gamma[rows], rho) * repeats[rows]
-            tau += np.einsum("ti,tij->ij", delta, deviations) + delta.T @ errors[rows]
+        rho = _cost_errors(block.projected, errors, variances, tables)
+        delta = _posterior_errors(gamma, rho) * repeats
+        _add_deviations(np.ascontiguousarray(block.projected), means, delta, tau)
+        tau += delta.T @ errors
         peak = np.maximum(peak, gamma.max(axis=0))
         gamma *= repeats
         mass += gamma.sum(axis=0)
         tau += gamma.T @ (errors + _STEP * len(descriptors) * np.abs(block.projected))
     tau += _STEP * len(descriptors) * mass[:, None] * np.abs(tables.mean)
-    u = encoder.fisher_gradients(descriptors, tables).astype(np.float64) * _STEP
-    weights = dequantise(model).weights
+    gradients = encoder.fisher_gradients(descriptors, tables)
+    u = gradients.astype(np.float64) * _STEP
+    weights = real_model(model).weights
     factor = 1 / np.sqrt(variances * weights[:, None])
     h = (tau + np.abs(u) * (0.25 / tables.precision + 2.0**-14)) * factor
-    return Margins(u, tau, u * factor, h, mass, peak, weights)
+    return Margins(gradients, u, tau, u * factor, h, mass, peak, weights)
 
 
-def _cost_errors(
-    y: Floats, deviations: Floats, errors: Floats, variances: Floats, tables: SignatureTables
-) -> Floats:
+@kernel
+def _add_deviations(y: Floats, means: Floats, delta: Floats, tau: Floats) -> None:
+    """Σₜ Δ·|y − μ|: the one term that is no matrix product."""
+    for i in range(len(means)):
+        for t in range(len(y)):
+            for j in range(means.shape[1]):
+                tau[i, j] += delta[t, i] * abs(y[t, j] - means[i, j])
+
+
+def _cost_errors(y: Floats, errors: Floats, variances: Floats, tables: SignatureTables) -> Floats:
     """ρ."""
-    squares = deviations**2 / variances
+
+    def squares(by_descriptor: Floats, by_gaussian: Floats) -> Floats:
+        """Σⱼ (y − μ)² times both factors. Cancellation costs far less than the term for float32."""
+        left = np.hstack([by_descriptor * y**2, by_descriptor * y, by_descriptor])
+        right = np.hstack([by_gaussian * term for term in (1, -2 * tables.mean, tables.mean**2)])
+        sums: Floats = np.maximum(left @ right.T, 0)
+        return sums
+
     rounding = 0.25 / tables.precision
-    rho: Floats = np.sqrt(np.einsum("tij,tj->ti", squares / variances, errors**2))
-    rho += np.einsum("tij,ij->ti", squares, rounding) + rounding.sum(axis=1)
+    rho: Floats = np.sqrt(squares(errors**2, variances**-2))
+    rho += squares(np.ones_like(y), rounding / variances) + rounding.sum(axis=1)
     rho += 2.0**-22 * (y**2 @ (1 / variances).T + (tables.mean**2 / variances).sum(axis=1))
     return rho + 2.0**-14
 

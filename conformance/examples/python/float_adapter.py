@@ -58,7 +58,8 @@ def project(descriptors: Descriptors, model: FloatModel, dtype: type[np.floating
     rows = descriptors.astype(dtype)
     if model.root:
         rows = np.sqrt(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1))
-    return (rows - model.mean.astype(dtype)) @ model.components.T.astype(dtype)
+    projected: Floats = (rows - model.mean.astype(dtype)) @ model.components.T.astype(dtype)
+    return projected
 
 
 def least_error(gradients: Floats) -> Floats:
@@ -88,7 +89,7 @@ def encode(
     signs = gradients > 0
     order = np.argsort(-RULES[rule](gradients), kind="stable")
     mask = np.zeros(k, bool)
-    mask[order[signs.any(axis=1)[order]][: (8 * budget - k) // d]] = True
+    mask[order[signs[order].any(axis=1)][: (8 * budget - k) // d]] = True
     return np.packbits(mask).tobytes() + np.packbits(signs[mask]).tobytes()
 
 
