@@ -12,21 +12,29 @@ from rcfc_conformance.diagnosis.evidence import Cause, Encoding, best_hypothesis
 from rcfc_conformance.judging import Result, bytes_of, reference_of, says
 from rcfc_conformance.terms import FAIL, PASS
 
-__all__ = ["Cause", "diagnose", "diagnose_encodings"]
+__all__ = ["CAUSES", "Cause", "diagnose", "diagnose_encodings"]
 
 Item = TypeVar("Item")
 
 WITHIN_MARGINS = Cause(
     "within-margins",
     "LVL-2",
-    "Every difference is within the margins, as rounding, ties and floating point leave them. "
-    "Such an encoder is judged with --level tolerant.",
+    "Every difference in these streams is within the margins, as rounding, ties and floating "
+    "point leave them. A floating-point encoder is judged with --level tolerant.",
 )
 REPLAYS = Cause(
     "replays-published-answers", "LVL-1", "Every published case passes and the fresh ones do not."
 )
 
 _ENCODER = [*layout.HYPOTHESES, *selection.HYPOTHESES, *arithmetic.HYPOTHESES]
+_EXACT = [each for of_op in exact_operations.HYPOTHESES.values() for each in of_op]
+CAUSES = {
+    *(cause for cause, _ in _ENCODER),
+    *(cause for cause, _ in _EXACT),
+    *exact_operations.LENIENCES.values(),
+    WITHIN_MARGINS,
+    REPLAYS,
+}
 # Hypotheses are weighed on this many answers of each kind, which bounds the time.
 _SAMPLE = 80
 _LARGEST_INPUT = 2000
@@ -37,7 +45,9 @@ def diagnose(results: Sequence[Result]) -> dict[str, Cause]:
     if _replays(results):
         return {result.case.id: REPLAYS for result in results if result.outcome != PASS}
     causes: dict[str, Cause] = {}
-    for op in dict.fromkeys(result.case.op for result in results if result.outcome == FAIL):
+    failing = {result.case.op for result in results if result.outcome == FAIL}
+    # Wrong scores give wrong orders, which then have no cause of their own.
+    for op in sorted(failing - {"rank"} if "score" in failing else failing):
         answered = [r for r in results if r.case.op == op and r.outcome in (PASS, FAIL)]
         causes |= _diagnose_encoder(answered) if op == "encode" else _diagnose_exact(op, answered)
     return causes
@@ -48,12 +58,18 @@ def diagnose_encodings(encodings: Sequence[Encoding]) -> dict[Encoding, Cause]:
     differing = [e for e in encodings if e.data != e.reference.stream]
     faulty = [e for e in differing if e.faults]
     failures = faulty or differing
-    small = [e for e in encodings if len(e.reference.descriptors) <= _LARGEST_INPUT]
     failed = set(failures)
-    weighed = [e for e in small if e in failed] or failures[:3]
-    controls = [e for e in small if e not in failed]
-    if best := best_hypothesis(_ENCODER, _sample(weighed), _sample(controls)):
-        return {encoding: best[0] for encoding in failures if best[1](encoding) > 0}
+    # Models that are built on the bounds upset any float32 encoder, and so every hypothesis. If
+    # none fits all models, the first that fails is heard alone.
+    models = {e.reference.model for e in encodings}
+    alone = [{e.reference.model} for e in faulty[:1] if len(models) > 1]
+    for heard in (models, *alone):
+        answers = [e for e in encodings if e.reference.model in heard]
+        small = [e for e in answers if len(e.reference.descriptors) <= _LARGEST_INPUT]
+        weighed = [e for e in small if e in failed] or [e for e in answers if e in failed][:3]
+        controls = [e for e in small if e not in failed]
+        if best := best_hypothesis(_ENCODER, _sample(weighed), _sample(controls)):
+            return {encoding: best[0] for encoding in differing if best[1](encoding) > 0}
     return {} if faulty else dict.fromkeys(differing, WITHIN_MARGINS)
 
 

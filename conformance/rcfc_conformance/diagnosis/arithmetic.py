@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rcfc.models.floats import FloatModel, Floats, dequantise
-from rcfc_conformance.diagnosis.evidence import CONTRADICTED, Cause, Encoding, Hypothesis
+from rcfc.models.floats import FloatModel, Floats
+from rcfc_conformance.diagnosis.evidence import (
+    CONTRADICTED,
+    ENOUGH_BITS,
+    Cause,
+    Encoding,
+    Hypothesis,
+)
+from rcfc_conformance.margins import distinct_rows, real_model
 
 Rows = NDArray[np.uint8]
 Variant = Callable[[FloatModel, Rows], tuple[Floats, Floats]]
@@ -17,8 +24,8 @@ Variant = Callable[[FloatModel, Rows], tuple[Floats, Floats]]
 # A sign counts as predicted where its gradient is this share of its Gaussian's scale.
 _CLEAR = 0.02
 _MISSES_ALLOWED = 0.005
-
-_floats = lru_cache(maxsize=16)(dequantise)
+_EMPTY, _FULL = 1e-3, 0.5
+_BLOCK = 512
 
 
 def _plain(model: FloatModel, rows: Rows) -> tuple[Floats, Floats]:
@@ -48,6 +55,11 @@ def _hard(model: FloatModel, rows: Rows) -> tuple[Floats, Floats]:
     return projected, hard
 
 
+def _unnormalised(model: FloatModel, rows: Rows) -> tuple[Floats, Floats]:
+    projected, posteriors = _plain(model, rows)
+    return projected, posteriors / posteriors.max(axis=1, keepdims=True)
+
+
 def _altered(**changes: Callable[[FloatModel], Floats]) -> Variant:
     def variant(model: FloatModel, rows: Rows) -> tuple[Floats, Floats]:
         values: dict[str, Floats] = {name: change(model) for name, change in changes.items()}
@@ -56,16 +68,25 @@ def _altered(**changes: Callable[[FloatModel], Floats]) -> Variant:
     return variant
 
 
-def _explains(variant: Variant, encoding: Encoding) -> int:
+def _explains(variant: Variant, kept: slice, encoding: Encoding) -> int:
     reference, signature = encoding.reference, encoding.signature
     if signature is None:
         return CONTRADICTED
-    model, chosen = _floats(reference.model), signature.gaussians
-    projected, posteriors = variant(model, reference.descriptors)
-    mass = posteriors.sum(axis=0)[chosen, None]
+    model, chosen = real_model(reference.model), signature.gaussians
+    rows, counts = distinct_rows(reference.descriptors[kept])
+    masses, sums = np.zeros(len(model.weights)), np.zeros(signature.bits.shape)
+    for start in range(0, len(rows), _BLOCK):
+        projected, posteriors = variant(model, rows[start : start + _BLOCK])
+        posteriors *= counts[start : start + _BLOCK, None]
+        masses += posteriors.sum(axis=0)
+        sums += posteriors[:, chosen].T @ projected
+    mass = masses[chosen, None]
     if variant is _hard and not mass.all():
         return CONTRADICTED
-    sums = posteriors[:, chosen].T @ projected - mass * model.means[chosen]
+    # Any word fits an empty Gaussian, but no encoder prefers one to a full one.
+    if mass.min(initial=1) < _EMPTY and np.delete(masses, chosen).max(initial=0) > _FULL:
+        return CONTRADICTED
+    sums -= mass * model.means[chosen]
     sums /= np.sqrt(model.variances[chosen])
     clear = np.abs(sums) > _CLEAR * (mass + np.abs(sums).mean(axis=1, keepdims=True)) + 1e-4
     right = clear & (signature.bits == (sums > 0))
@@ -75,6 +96,11 @@ def _explains(variant: Variant, encoding: Encoding) -> int:
     return int(
         np.sum(right & margins.decided[chosen] & (signature.bits != (margins.u[chosen] > 0)))
     )
+
+
+def _drops(kept: slice, encoding: Encoding) -> int:
+    """One answer is never enough: a descriptor that some other fault spoils looks dropped."""
+    return min(_explains(_plain, kept, encoding), ENOUGH_BITS // 2)
 
 
 _MISSING = Cause(
@@ -116,9 +142,14 @@ _VARIANTS: list[tuple[Cause, Variant]] = [
         Cause("determinant-ignored", "ENC-4", "Posteriors leave out the factor 1/Πσ."),
         _altered(weights=lambda model: model.weights * _volumes(model)),
     ),
-    (_DROPPED, lambda model, rows: _plain(model, rows[1:])),
-    (_DROPPED, lambda model, rows: _plain(model, rows[:-1])),
-    (_DROPPED, lambda model, rows: _plain(model, rows[:300])),
+    (
+        Cause("exponent-doubled", "ENC-4", "The Gaussian's exponent lacks its factor 1/2."),
+        _altered(variances=lambda model: model.variances / 2),
+    ),
+    (
+        Cause("posteriors-not-normalised", "ENC-5", "Likelihoods are not divided by their sum."),
+        _unnormalised,
+    ),
 ]
 
 
@@ -129,5 +160,6 @@ def _volumes(model: FloatModel) -> Floats:
 
 
 HYPOTHESES: list[Hypothesis[Encoding]] = [
-    (cause, partial(_explains, variant)) for cause, variant in _VARIANTS
+    *((cause, partial(_explains, variant, slice(None))) for cause, variant in _VARIANTS),
+    *((_DROPPED, partial(_drops, s)) for s in (np.s_[1:], np.s_[:-1], np.s_[:300])),
 ]

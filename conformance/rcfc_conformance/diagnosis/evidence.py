@@ -67,16 +67,22 @@ def best_hypothesis(
     """The one that explains the failures and agrees with the other answers, if one stands out."""
     standings = []
     for hypothesis in hypotheses:
-        weights = _weigh(hypothesis[1], failures)
-        explained = [bits for bits in weights or () if bits > 0]
-        if sum(explained) < ENOUGH_BITS or len(explained) < _FAILURES_EXPLAINED * len(failures):
+        weights = _weigh(hypothesis[1], failures) or []
+        explained = sum(bits > 0 for bits in weights)
+        if not explained or explained < _FAILURES_EXPLAINED * len(failures):
             continue
-        if (others := _weigh(hypothesis[1], controls)) is not None:
-            contradictions = [*(weights or ()), *others].count(CONTRADICTED)
-            standings.append((len(explained) - contradictions, hypothesis))
-    best = max((standing for standing, _ in standings), default=0)
-    leaders = [hypothesis for standing, hypothesis in standings if standing == best]
-    return leaders[0] if len({cause for cause, _ in leaders}) == 1 else None
+        if (others := _weigh(hypothesis[1], controls)) is None:
+            continue
+        weights += others
+        evidence = sum(bits for bits in weights if bits > 0)
+        standings.append((explained - weights.count(CONTRADICTED), evidence, hypothesis))
+    # A rival that fits as well prevents a name, however little evidence it has of its own.
+    best = max((standing for standing, *_ in standings), default=0)
+    leaders = [(bits, hypothesis) for standing, bits, hypothesis in standings if standing == best]
+    if len({cause for _, (cause, _) in leaders}) != 1:
+        return None
+    evidence, hypothesis = max(leaders, key=lambda leader: leader[0])
+    return hypothesis if evidence >= ENOUGH_BITS else None
 
 
 def _weigh(test: Callable[[Answer], int], answers: Sequence[Answer]) -> list[int] | None:

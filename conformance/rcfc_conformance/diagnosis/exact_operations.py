@@ -17,10 +17,10 @@ from rcfc_conformance.diagnosis.layout import (
     reorderings,
     reverse_groups,
 )
-from rcfc_conformance.diagnosis.selection import FORGETS_MASK
+from rcfc_conformance.diagnosis.selection import FORGETS_MASK, IGNORES_BUDGET
 from rcfc_conformance.judging import Result, agrees
 from rcfc_conformance.operations import Message, answer
-from rcfc_conformance.operations.signature import signature_of
+from rcfc_conformance.operations.signature import describe, signature_of
 
 Predict = Callable[[Case], Message]
 
@@ -45,7 +45,22 @@ def _explains(predict: Predict, result: Result) -> int:
     prediction = predict(result.case)
     if not agrees(result.reply, prediction):
         return CONTRADICTED
-    return 0 if prediction == result.case.expected else _BITS_PER_REPLY
+    if prediction == result.case.expected:
+        return 0
+    return max(_BITS_PER_REPLY, _other_bits(result.case, prediction))
+
+
+def _other_bits(case: Case, prediction: Message) -> int:
+    """How many bits a prediction changes in words that stay. Few faults change the same ones."""
+    ours, theirs = (_words(case, reply) for reply in (case.expected, prediction))
+    return sum((ours[i] ^ theirs[i]).bit_count() for i in ours.keys() & theirs.keys())
+
+
+def _words(case: Case, reply: Message) -> dict[int, int]:
+    if "stream" in reply:
+        reply = describe(Signature.unpack(bytes.fromhex(reply["stream"]), *case.shape))
+    pairs = zip(reply.get("gaussians", ()), reply.get("words", ()), strict=True)
+    return {gaussian: int(word, 2) for gaussian, word in pairs}
 
 
 def _signatures(case: Case, *fields: str) -> list[Signature]:
@@ -77,9 +92,9 @@ def _other_term(term: Callable[[int, int], int], case: Case) -> Message:
     return case.expected | {"numerator": sum(term(case.shape[1], h) for h in distances)}
 
 
-def _absent_as_zero(either: bool, case: Case) -> Message:
+def _absent_as_zero(scored: Callable[[Bits, Bits], Bits], case: Case) -> Message:
     query, reference = (s.matrix for s in _signatures(case, "query", "reference"))
-    rows = (query | reference).any(axis=1) | (not either)
+    rows = scored(query, reference).max(axis=1) > 0
     terms = case.shape[1] - 2 * (query ^ reference)[rows].sum(axis=1, dtype=np.int64)
     return case.expected | {"numerator": int(terms.sum())}
 
@@ -98,6 +113,10 @@ def _ranked_by(merit: Callable[[rcfc.Score, int], tuple[float, int]], case: Case
     return {"order": sorted(range(len(merits)), key=merits.__getitem__, reverse=True)}
 
 
+def _exact_key(score: rcfc.Score) -> float:
+    return score.numerator * abs(score.numerator) / max(score.reference_count, 1)
+
+
 def _textbook(score: rcfc.Score, place: int) -> tuple[float, int]:
     counts = score.query_count * score.reference_count
     return score.numerator / (score.unit * counts**0.5 or 1), -place
@@ -110,7 +129,7 @@ def _residual(
     step: int = 1,
     replace: bool = False,
     shared_only: bool = False,
-    free_mask: bool = False,
+    spare_bits: Callable[[int, int], int] = lambda k, d: 0,
 ) -> Message:
     k, d = case.shape
     original, predicted = (s.matrix for s in _signatures(case, "original", "predicted"))
@@ -119,8 +138,8 @@ def _residual(
         rows *= (original.any(axis=1) & predicted.any(axis=1))[:, None]
     flips: Bits = np.sum(rows, axis=1, dtype=np.uint8)
     order = np.arange(k)[::step][np.argsort(~merit(flips)[::step], kind="stable")]
-    room = capacity(case.input["budget"] + free_mask * k // 8, k, d)
-    rows[order[flips[order] > 0][min(room, case.input["corrections"]) :]] = 0
+    room = capacity(case.input["budget"] + spare_bits(k, d) // 8, k, d)
+    rows[order[np.flatnonzero(flips[order])[min(room, case.input["corrections"]) :]]] = 0
     if replace:
         # A Gaussian to switch off has a zero word, which such an encoder either writes or drops.
         kept = rows.any(axis=1)
@@ -173,8 +192,9 @@ _PREDICTIONS: dict[str, list[tuple[Cause, Predict]]] = {
         (_TERM, partial(_other_term, lambda d, h: h)),
         (_TERM, partial(_other_term, lambda d, h: 2 * h - d)),
         (_TERM, partial(_other_term, lambda d, h: max(d - 2 * h, 0))),
-        (_ABSENT, partial(_absent_as_zero, True)),
-        (_ABSENT, partial(_absent_as_zero, False)),
+        (_ABSENT, partial(_absent_as_zero, np.bitwise_or)),
+        (_ABSENT, partial(_absent_as_zero, lambda query, _: query)),
+        (_ABSENT, partial(_absent_as_zero, lambda query, _: np.ones_like(query))),
         (
             Cause("words-paired-by-position", "MAT-1", "Words pair up by Gaussian, not by place."),
             _by_position,
@@ -188,12 +208,20 @@ _PREDICTIONS: dict[str, list[tuple[Cause, Predict]]] = {
         ),
     ],
     "rank": [
-        (_TIES, partial(_ranked_by, lambda score, place: (float(score), place))),
+        (_TIES, partial(_ranked_by, lambda score, place: (_exact_key(score), place))),
         (
             Cause(
                 "inexact-ranking", "MAT-2", "A floating-point root splits scores that are equal."
             ),
             partial(_ranked_by, _textbook),
+        ),
+        (
+            Cause("ranking-reversed", "MAT-2", "The worst reference comes first."),
+            partial(_ranked_by, lambda score, place: (-_exact_key(score), -place)),
+        ),
+        (
+            Cause("ranking-drops-sign", "MAT-2", "Squaring a negative numerator loses its sign."),
+            partial(_ranked_by, lambda score, place: (abs(_exact_key(score)), -place)),
         ),
         (
             Cause("ranking-by-numerator", "MAT-2", "The order leaves out the references' counts."),
@@ -204,7 +232,8 @@ _PREDICTIONS: dict[str, list[tuple[Cause, Predict]]] = {
         (_REPLACES, partial(_residual, replace=True)),
         (_REPLACES, _replaced_canonically),
         (_SHARED, partial(_residual, shared_only=True)),
-        (FORGETS_MASK, partial(_residual, free_mask=True)),
+        (FORGETS_MASK, partial(_residual, spare_bits=lambda k, d: k)),
+        (IGNORES_BUDGET, partial(_residual, spare_bits=lambda k, d: k * d)),
         (
             Cause("wrong-tie-rule", "RES-2", "Equal numbers of flips go to the lower index."),
             partial(_residual, step=-1),

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from rcfc.core.signature import Signature
 from rcfc_conformance.diagnosis.evidence import CONTRADICTED, Cause, Encoding, Hypothesis
 from rcfc_conformance.margins import selection_merits
 
@@ -52,22 +53,35 @@ def reorderings(k: int, d: int, unit: int) -> list[tuple[int, int]]:
 
 
 def _explains(undo: Undo, encoding: Encoding) -> int:
+    """How many signs come right by undoing, of those that the answer had wrong or lacked."""
     data = undo(encoding)
-    bits = _fit(encoding, data)
-    # Where undoing changes nothing, the departure is not what went wrong.
-    return min(bits, 0) if data == encoding.data else bits
-
-
-def _fit(encoding: Encoding, data: bytes | None) -> int:
-    """How many signs `data` gets right where the answer itself was at fault."""
     signature = None if data is None else encoding.read(data)
-    if signature is None:
+    if signature is None or (right := _right_signs(encoding, signature)) is None:
         return CONTRADICTED
+    if not encoding.faults & {"syntax", "signs"}:
+        return 0
+    # Undoing can move a mask onto nearly empty Gaussians, where any words fit.
+    if not encoding.reference.holds_enough(signature):
+        return int(right.any())
+    if (answer := encoding.signature) is not None:
+        absent = ~np.isin(signature.gaussians, answer.gaussians)
+        right &= absent[:, None] | (answer.matrix[signature.gaussians] != signature.bits)
+    return int(right.sum())
+
+
+def _right_signs(encoding: Encoding, signature: Signature) -> NDArray[np.bool_] | None:
+    """The signs that a gradient other than zero decides, or None if any decided one is wrong."""
     margins = encoding.reference.margins
-    decided = margins.decided[signature.gaussians]
-    if np.any(decided & (signature.bits != (margins.u[signature.gaussians] > 0))):
+    decided, u = margins.decided[signature.gaussians], margins.u[signature.gaussians]
+    return None if np.any(decided & (signature.bits != (u > 0))) else decided & (u != 0)
+
+
+def _has_zero_words(encoding: Encoding) -> int:
+    """The answer is right in all but that, so its zero words are no accident."""
+    signature = encoding.signature
+    if signature is None or (right := _right_signs(encoding, signature)) is None:
         return CONTRADICTED
-    return int(decided.sum()) if encoding.faults & {"syntax", "signs"} else 0
+    return int(right.sum()) if "syntax" in encoding.faults else 0
 
 
 def _rearranged(change: Callable[[Bits, Bits, Encoding], tuple[Bits, Bits] | None]) -> Undo:
@@ -150,5 +164,5 @@ _UNDO: list[tuple[Cause, Undo]] = [
 ]
 HYPOTHESES: list[Hypothesis[Encoding]] = [
     *((cause, partial(_explains, undo)) for cause, undo in _UNDO),
-    (ZERO_WORDS, lambda encoding: _fit(encoding, encoding.data)),
+    (ZERO_WORDS, _has_zero_words),
 ]

@@ -8,7 +8,13 @@ import numpy as np
 from rcfc.core import encoder
 from rcfc.core.signature import pack
 from rcfc.models.floats import Floats
-from rcfc_conformance.diagnosis.evidence import CONTRADICTED, Cause, Encoding, Hypothesis
+from rcfc_conformance.diagnosis.evidence import (
+    CONTRADICTED,
+    ENOUGH_BITS,
+    Cause,
+    Encoding,
+    Hypothesis,
+)
 from rcfc_conformance.levels import Reference
 from rcfc_conformance.margins import Margins, selection_merits
 
@@ -109,18 +115,25 @@ def _fits(encoding: Encoding, rule: Rule, room: int) -> bool:
 def _selects_by(rule: Rule, encoding: Encoding) -> int:
     if not _fits(encoding, rule, encoding.reference.room):
         return CONTRADICTED
-    return _moved(encoding) if encoding.faults else 0
+    return max(_moved(encoding), 1) if encoding.faults else 0
 
 
 def _moved(encoding: Encoding) -> int:
-    size = encoding.reference.model.k // 8
-    ours, theirs = (int.from_bytes(d[:size]) for d in (encoding.reference.stream, encoding.data))
-    return _BITS_PER_GAUSSIAN * (ours ^ theirs).bit_count()
+    """Only certain Gaussians count: a mask of noise also lands on nearly empty ones."""
+    reference, size = encoding.reference, encoding.reference.model.k // 8
+    ours, theirs = (int.from_bytes(data[:size]) for data in (reference.stream, encoding.data))
+    certain = int.from_bytes(np.packbits(reference.margins.certain).tobytes())
+    return 2 * _BITS_PER_GAUSSIAN * (theirs & ~ours & certain).bit_count()
 
 
 def _counts_by(room_of: Callable[[Reference], int], encoding: Encoding) -> int:
-    if not _fits(encoding, _normalised, max(0, room_of(encoding.reference))):
+    reference = encoding.reference
+    room = max(0, room_of(reference))
+    if not _fits(encoding, _normalised, room):
         return CONTRADICTED
+    # A short stream has many causes. One that overruns by just the predicted count has few.
+    if "budget" in encoding.faults and len(encoding.signature or ()) == room:
+        return ENOUGH_BITS
     return _BITS_PER_COUNT if encoding.faults else 0
 
 
@@ -129,22 +142,24 @@ def _budget(name: str, text: str) -> Cause:
 
 
 FORGETS_MASK = _budget("forgets-mask", "The k bits of the mask are not counted.")
+IGNORES_BUDGET = _budget("ignored", "The budget sets no limit.")
+_OFF_BY_ONE = _budget("off-by-one", "One Gaussian too many or too few.")
 _ROOMS: list[tuple[Cause, Callable[[Reference], int]]] = [
     (FORGETS_MASK, lambda r: 8 * r.budget // r.model.d),
-    (_budget("ignored", "Every Gaussian is kept."), lambda r: r.model.k),
+    (IGNORES_BUDGET, lambda r: r.model.k),
     (
         _budget("rounded-up", "A part of a word counts as room for one."),
         lambda r: -((r.model.k - 8 * r.budget) // r.model.d),
     ),
-    (_budget("off-by-one", "One Gaussian too many or too few."), lambda r: r.room - 1),
-    (_budget("off-by-one", "One Gaussian too many or too few."), lambda r: r.room + 1),
+    (_OFF_BY_ONE, lambda r: r.room - 1),
+    (_OFF_BY_ONE, lambda r: r.room + 1),
 ]
 
 
 def _integer_variant(highest_first: bool, threshold: int, encoding: Encoding) -> int:
     """The integer encoder with another tie rule, or with 1 for gradients above `threshold`."""
     reference = encoding.reference
-    gradients = encoder.fisher_gradients(reference.descriptors, reference.model.tables)
+    gradients = reference.margins.gradients
     keys = encoder.selection_keys(gradients, reference.model.tables)
     matrix, step = gradients > threshold, -1 if highest_first else 1
     order = np.arange(reference.model.k)[::step][np.argsort(-keys[::step], kind="stable")]
