@@ -11,7 +11,7 @@ from rcfc_conformance.drivers import Driver, Response, crashed
 from rcfc_conformance.fuzzing import plan_searches, render_differences
 from rcfc_conformance.terms import CRASHED, EXACT, PROFILES
 from rcfc_conformance.vectors import load_vectors, write_files
-from tests.conformance.test_generate import conform
+from tests.conformance.commands import conform
 from tests.spec.answers import golden
 
 SCOPE = Scope([golden().models["toy"]], False, 300, golden().pool)
@@ -95,21 +95,18 @@ def test_an_encoders_difference_shrinks_to_the_fewest_descriptors():
 def test_a_difference_is_saved_and_run_replays_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     adapter = ["--", sys.executable, "-c", LENIENT]
-    result = conform("fuzz", "-o", "found", "--seed", "1", "--json", *adapter)
-    assert result.exit_code == 1, result.output
+    result = conform("fuzz", "-o", "found", "--seed", "1", "--json", *adapter, status=1)
     assert [path.name for path in tmp_path.iterdir()] == ["found"]
     (case,) = load_vectors(tmp_path / "found").cases
     assert case.input["stream"] == "00" * 17
     assert json.loads(result.stdout)["operations"][0]["difference"]["id"] == case.id
-    replay = conform("run", "--vectors", "found", "--id", "*/fuzz-*", *adapter)
-    assert replay.exit_code == 1
+    replay = conform("run", "--vectors", "found", "--id", "*/fuzz-*", *adapter, status=1)
     assert case.id in replay.stdout
 
 
 def test_no_difference_makes_no_folder(tmp_path):
     arguments = "--profile", "matcher", "--examples", 10, "--self-test"
     result = conform("fuzz", "-o", tmp_path / "found", *arguments)
-    assert result.exit_code == 0, result.output
     assert "No difference" in result.stdout
     assert list(tmp_path.iterdir()) == []
 
@@ -117,11 +114,10 @@ def test_no_difference_makes_no_folder(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--profile", "query", "--model", "root-k8d8"], "has the tables for query"),
+        (["--profile", "query", "--model", "faint-k8d8"], "has the tables for query"),
         (["--model", "absent"], "no such model file"),
     ],
 )
 def test_a_search_that_would_test_nothing_is_refused(tmp_path, arguments, message):
-    result = conform("fuzz", "-o", tmp_path / "found", *arguments, "--self-test")
-    assert result.exit_code == 2
+    result = conform("fuzz", "-o", tmp_path / "found", *arguments, "--self-test", status=2)
     assert message in result.stderr

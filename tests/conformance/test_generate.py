@@ -6,20 +6,15 @@ import shutil
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import rcfc
 from rcfc.core.model import Model
 from rcfc_conformance import generation
-from rcfc_conformance.cli import main
 from rcfc_conformance.folders import new_folder
 from rcfc_conformance.operations.signature import descriptors_of
 from rcfc_conformance.vectors import load_vectors, safely_named
+from tests.conformance.commands import conform
 from tests.spec.answers import golden
-
-
-def conform(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def contents(folder):
@@ -36,7 +31,6 @@ def made(tmp_path_factory):
     arguments = ["--model", home / "my model (v2).rcfm", "--seed", "7", "--json"]
     arguments += ["--descriptors", home / "a.npy", home / "blank.npy"]
     result = conform("generate", "-o", home / "set", *arguments)
-    assert result.exit_code == 0, result.output
     return home / "set", arguments, json.loads(result.stdout)
 
 
@@ -57,12 +51,11 @@ def test_the_set_holds_the_users_pictures_and_what_the_report_says(made):
 
 
 def test_run_certifies_against_it(made):
-    result = conform("run", "--vectors", made[0], "--self-test")
-    assert result.exit_code == 0, result.output
+    assert "conforms" in conform("run", "--vectors", made[0], "--self-test").stdout
 
 
 def test_a_seed_gives_the_same_bytes_also_into_an_empty_folder(made, tmp_path):
-    assert conform("generate", "-o", tmp_path, *made[1]).exit_code == 0
+    conform("generate", "-o", tmp_path, *made[1])
     assert contents(tmp_path) == contents(made[0])
 
 
@@ -77,16 +70,16 @@ def test_missed_goals_are_named_and_seeds_differ(tmp_path):
 @pytest.mark.parametrize("output", [".", "mine.txt"])
 def test_a_users_files_are_never_replaced(tmp_path, output):
     (tmp_path / "mine.txt").write_text("keep")
-    result = conform("generate", "-o", tmp_path / output)
-    assert result.exit_code == 2
+    result = conform("generate", "-o", tmp_path / output, status=2)
     assert "not an empty folder" in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["keep"]
 
 
 def test_bad_descriptors_are_named_and_leave_nothing(tmp_path):
     np.save(tmp_path / "bad.npy", np.zeros((3, 64)))
-    result = conform("generate", "-o", tmp_path / "set", "--descriptors", tmp_path / "bad.npy")
-    assert result.exit_code == 2
+    result = conform(
+        "generate", "-o", tmp_path / "set", "--descriptors", tmp_path / "bad.npy", status=2
+    )
     assert "bad.npy" in result.stderr
     assert not (tmp_path / "set").exists()
 

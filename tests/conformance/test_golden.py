@@ -136,6 +136,7 @@ def test_near_miss_rules_fail_the_tolerant_level(name, rule, merit):
 
 
 HELPERS = """
+from numpy import float32 as single
 def nearest_root(x): return (isqrt(4 * x) + 1) >> 1
 def half_away(x, n): return round_shift(abs(x), n) * (1 if x > 0 else -1)
 def half_even(x, n): return round(x / 2**n)
@@ -161,6 +162,9 @@ EDITS = {
     "rounding-first-narrowing": ("narrow([[abs", "narrow_near([[abs"),
     "rounding-precision-root": ("isqrt(precisions[j]", "nearest_root(precisions[j]"),
     "rounding-second-narrowing": ("narrow(magnitudes, 21)", "narrow_near(magnitudes, 21)"),
+    "rounding-keys": ("(-merits[i], i)", "(-single(merits[i]), i)"),
+    "key-norm-once": ("2 * norm", "norm"),
+    "key-norm-thrice": ("2 * norm", "4 * norm"),
     "zero-term": ("int(value > 0)", "int(value >= 0)"),
     "zero-sum": ("int(value > 0)", "int(value > 0 or (value == 0 and any(row)))"),
     "least-sum": ("int(value > 0)", "int(value > 1)"),

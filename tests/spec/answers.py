@@ -10,14 +10,7 @@ from rcfc_conformance.vectors import GOLDEN, load_vectors
 from tests.spec.query_answers import answer_query
 
 # The slow steps, whose results are kept.
-REMEMBERED = (
-    "preprocess",
-    "project",
-    "posteriors",
-    "sum_gradients",
-    "selection_keys",
-    "to_samples",
-)
+REMEMBERED = ("preprocess", "project", "posteriors", "sum_gradients", "selection_keys")
 
 
 @cache
@@ -45,6 +38,7 @@ class Program:
         self.names, self.memory, self.used = {}, memory, set()
         for block in blocks:
             exec(block, self.names)
+        self.names["isqrt"] = cache(self.names["isqrt"])
         for name in REMEMBERED:
             self.names[name] = self._remembering(name, self.names[name])
 

@@ -6,6 +6,7 @@
 
 import _thread
 import ast
+import gc
 import sys
 import threading
 import time
@@ -68,7 +69,8 @@ class Trial:
 
     def __init__(self, source, vectors):
         self.statements = ast.parse(source).body
-        self.names = [defined_name(statement) for statement in self.statements]
+        self.names = [set(defined_name(s).strip("()").split(", ")) for s in self.statements]
+        self.uses = [{getattr(node, "id", "") for node in ast.walk(s)} for s in self.statements]
         self.blocks = [compile_block(statement) for statement in self.statements]
         self.original = Program(self.blocks, {})
         self.vectors = dict(sorted(vectors.items(), key=lambda item: _effort(item[1])))
@@ -91,16 +93,19 @@ class Trial:
 
     def _affected(self, block):
         """The names whose behaviour depends on this statement."""
-        affected, size = {self.names[block]}, 0
+        affected, size = set(self.names[block]), 0
         while size < len(affected):
             size = len(affected)
-            for name, statement in zip(self.names, self.statements, strict=True):
-                if any(getattr(node, "id", None) in affected for node in ast.walk(statement)):
-                    affected.add(name)
+            for names, uses in zip(self.names, self.uses, strict=True):
+                if uses & affected:
+                    affected |= names
         return affected
 
-    def killers(self, hints):
-        """Each mutant's id, with the first vector that tells it from the original, or None."""
+    def killers(self, hints, equivalent=()):
+        """Each mutant's id, with the first vector that tells it from the original, or None.
+
+        Those listed as equivalent meet only the vectors with k = d = 8: the rest take minutes.
+        """
         block = None
         for mutant in mutants(self.statements):
             if mutant.block != block:
@@ -109,6 +114,8 @@ class Trial:
                 relevant = [name for name, record in self.vectors.items() if record["op"] in ops]
             hint = hints.get(_key(mutant.id))
             order = dict.fromkeys([hint] * (hint in self.vectors) + recent + relevant)
+            if mutant.id in equivalent:
+                order = [name for name in order if _size(self.vectors[name]) == 64]
             killer = self._first_killer(mutant, affected, order)
             if killer and killer not in recent and _effort(self.vectors[killer])[0] == 0:
                 recent.insert(0, killer)
@@ -131,12 +138,15 @@ class Trial:
         return None
 
 
+def _size(record):
+    return record["input"]["k"] * record["input"]["d"]
+
+
 def _effort(record):
     """Toy vectors first, and then by the work that they take."""
-    k, d = record["input"]["k"], record["input"]["d"]
-    size = len(str(record["input"])) * record.get("repeat", 1)
-    toy = record.get("model", "toy") == "toy" and k * d == 64 and size < 10_000
-    return int(not toy), (size + 1000) * (k + 64) * d
+    length = len(str(record["input"])) * record.get("repeat", 1)
+    toy = record.get("model", "toy") == "toy" and _size(record) == 64 and length < 10_000
+    return int(not toy), (length + 1000) * (_size(record) + 500)
 
 
 def _key(mutant_id):
@@ -154,11 +164,13 @@ def complaints(killers, equivalent):
 
 
 def main():
+    # A collection among the remembered results could pass for a mutant's endless loop.
+    gc.disable()
     lines = map(str.split, KILLERS.read_text(encoding="utf-8").splitlines())
     hints = {key: name for name, *keys in lines for key in keys}
     groups = tomllib.loads(EQUIVALENT.read_text(encoding="utf-8"))["group"]
     equivalent = {name: group["reason"] for group in groups for name in group["mutants"]}
-    killers = dict(Trial(oracle.source(), records()).killers(hints))
+    killers = dict(Trial(oracle.source(), records()).killers(hints, equivalent))
     if "--update" in sys.argv:
         victims = defaultdict(list)
         for name, killer in killers.items():

@@ -17,9 +17,13 @@ from tests.spec.mutation import complaints
 ROOT = oracle.SPEC.parent
 
 
+@pytest.fixture(scope="module")
+def program():
+    return Program([oracle.source()], {})
+
+
 @pytest.mark.parametrize("op", ANSWERS)
-def test_the_specification_gives_every_answer_and_stage(op):
-    program = Program([oracle.source()], {})
+def test_the_specification_gives_every_answer_and_stage(program, op):
     vectors = [record for record in records().values() if record["op"] == op]
     assert vectors
     assert [record["id"] for record in vectors if not program.agrees(record)] == []
@@ -29,8 +33,7 @@ def test_no_operation_escapes_the_specification():
     assert {record["op"] for record in records().values()} == set(ANSWERS)
 
 
-def test_a_wrong_answer_stage_or_offset_is_noticed():
-    program = Program([oracle.source()], {})
+def test_a_wrong_answer_stage_or_offset_is_noticed(program):
     right = records()["encode/toy/one-descriptor"]
     keys = right["stages"]["keys"]
     assert program.agrees(right)

@@ -150,11 +150,12 @@ def _narrow(far: int) -> SignatureTables:
     """
     k, d, rng = 8, 8, seeded("narrow")
     projection, shifts, offset = _far_axes(rng, d)
-    mean = _draw(rng, -20, 20, k, d)
+    reach, shift = (20, 30) if far else (3, 33)
+    mean = _draw(rng, -reach, reach, k, d)
     precision = _draw(rng, 8_000, _U16_MAX, k, d)
     mean[:, :far], precision[:, :far] = np.resize([-(2**15), 2**15 - 1], far), _U16_MAX
     projection[far:] = _draw(rng, -(2**15), 2**15 - 1, d - far, DESCRIPTOR_LENGTH)
-    shifts[far:], offset[far:] = 30, 0
+    shifts[far:], offset[far:] = shift, 0
     tables = _blank(k, d, "none", projection, shifts, offset)
     tables = _with_mixture(tables, mean, precision, np.full(k, 11), _draw(rng, 1, 16, k))
     # Penalties on both sides of 2³¹ expose a reader that takes them as signed.

@@ -1,4 +1,4 @@
-"""The encoder's arithmetic with one rounding done the likeliest wrong way."""
+"""The encoder's arithmetic with one step, mostly a rounding, done the likeliest wrong way."""
 
 import math
 from dataclasses import dataclass
@@ -29,6 +29,12 @@ KEY_FAULTS = {
     "first-narrowing": ("ENC-8", "Magnitudes rounded to the nearest of 30 bits."),
     "precision-root": ("ENC-8", "The root of a precision rounded to the nearest."),
     "second-narrowing": ("ENC-8", "Magnitudes rounded to the nearest of 21 bits."),
+    "keys": ("ENC-8", "Keys compared as float32, or cut to 24 bits."),
+}
+# Near misses of the key's formula that are too slight for the tolerant level to see.
+FORMULA_FAULTS = {
+    "norm-once": ("ENC-8", "A key without its factor 2."),
+    "norm-thrice": ("ENC-8", "A key in which the sum of squares counts for too little."),
 }
 
 
@@ -47,7 +53,12 @@ class Misrounding:
         magnitudes = self._narrow("first-narrowing", np.abs(gradients), 30) * self._factors
         magnitudes = self._narrow("second-narrowing", magnitudes, 21)
         squares = np.einsum("ij,ij->i", magnitudes, magnitudes)
-        keys: Table = 2 * math.isqrt(squares.sum()) * magnitudes.sum(axis=1) - squares
+        times = {"norm-once": 1, "norm-thrice": 3}.get(self.fault or "", 2)
+        keys: Table = times * math.isqrt(squares.sum()) * magnitudes.sum(axis=1) - squares
+        if self.fault == "keys":
+            # Two of these sums tie only if the keys do both when rounded and when cut.
+            shifts = np.array([max(key.bit_length() - 24, 0) for key in keys.tolist()])
+            keys = keys.astype(np.float32).astype(np.int64) + (keys >> shifts << shifts)
         return keys
 
     def _preprocess(self, rows: Table) -> Table:

@@ -11,7 +11,7 @@ from rcfc.core.tables import Table
 from rcfc.models.floats import Floats
 from rcfc_conformance.cases.draws import Descriptors
 from rcfc_conformance.cases.hard.crowd import Crowd, Found, Goal, projection_sums
-from rcfc_conformance.cases.hard.misrounding import KEY_FAULTS, Misrounding
+from rcfc_conformance.cases.hard.misrounding import FORMULA_FAULTS, KEY_FAULTS, Misrounding
 from rcfc_conformance.margins import Margins, compute_margins, selection_merits
 
 # Values of k × d gradients that one search may look at.
@@ -48,8 +48,9 @@ def goals(crowd: Crowd) -> Iterator[Goal]:
     yield "tie-above-zero", "ENC-8 ENC-10", why, _tie(crowd, 1)
     why = "A Gaussian with no positive gradient that is written as a zero word, or takes a place."
     yield "negative-word", "ENC-10 STR-4", why, _negative_word(crowd)
-    for fault, (clause, why) in KEY_FAULTS.items():
-        yield f"rounding-{fault}", clause, why, _edge(crowd, Misrounding(crowd.tables, fault))
+    for kind, faults in (("rounding", KEY_FAULTS), ("key", FORMULA_FAULTS)):
+        for fault, (clause, why) in faults.items():
+            yield f"{kind}-{fault}", clause, why, _edge(crowd, Misrounding(crowd.tables, fault))
     for rule, found in _near_misses(crowd).items():
         why = f"Selection by {RULES[rule][0]}, which fails here even at the tolerant level."
         yield f"rule-{rule}", "ENC-8 LVL-4", why, found
@@ -118,8 +119,9 @@ def _below_mean(crowd: Crowd, gaussian: int) -> Descriptors:
 
 def _edge(crowd: Crowd, faulty: Misrounding) -> Found | None:
     """Rows and a cut at which the faulty keys keep other Gaussians."""
-    # Few rows leave many tiny keys, and more rows leave large ones close together.
-    for size in (1, 48, 44, 40, 36, 32, 28, 24, 52, 56):
+    # Few rows leave many tiny keys, and more rows leave large ones close together. The second
+    # takes many Gaussians, so a small model gets fewer tries.
+    for size in (1, 4, 48, 44, 40, 36, 32, 28, 24, 52, 56)[: max(2, crowd.model.k // 6)]:
         for rows, gradients in _windows(crowd, size):
             ours = encoder.rank(gradients, crowd.tables)
             keys = faulty.keys(gradients)[ours]
