@@ -8,7 +8,6 @@ from rcfc.search.best import Floats, Integers, offer
 from rcfc.search.blocks import LANES
 from rcfc.search.vector import RUNS, Bytes, Form, add_terms
 
-
 # One query waits for memory, which serves a few long runs best. Several share what is in the cache.
 _GAUSSIANS_FROM_CACHE = 30
 _TILE_BYTES = 1 << 18
