@@ -22,7 +22,7 @@ from rcfc_conformance.vectors import VectorSet
 
 @dataclass(frozen=True)
 class Choices:
-    """The caller's options. The first three narrow the claim; the last three forbid a verdict."""
+    """The caller's options. Models and descriptors narrow the scope; filters cannot certify."""
 
     profiles: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
@@ -48,8 +48,6 @@ def plan(vectors: VectorSet, claim: Claim, choices: Choices, fresh: bool = True)
                 profiles.append(profile)
             else:
                 notes.append(f"No model under test has the tables for {profile}; it was left out.")
-        elif profile in claim.profiles:
-            notes.append(f"{profile} is claimed, but --profile left it out.")
         if profile not in profiles:
             continue
         cases += [
@@ -63,6 +61,8 @@ def plan(vectors: VectorSet, claim: Claim, choices: Choices, fresh: bool = True)
     cases = filter_cases([c for c in cases if c.descriptor_count <= capacity], choices)
 
     limitations = []
+    if choices.profiles and (left_out := [p for p in claim.profiles if p not in profiles]):
+        limitations.append(f"Claimed but left out: {', '.join(left_out)}.")
     if choices.ids or choices.clauses:
         limitations.append("The run was filtered.")
     if choices.seed is not None:

@@ -35,8 +35,15 @@ def test_the_self_test_conforms_and_says_what_it_is():
     assert document["level_reached"] == "exact"
     assert list(document["profiles"]) == list(PROFILES)
     assert document["counts"]["pass"] == len(document["cases"]) > 1000
-    text = conform("run", "--self-test", "--profile", "matcher", "--model", "toy").stdout
-    assert "Self-test verdict: conforms." in text
+    assert "Self-test verdict: conforms." in conform("run", "--self-test", "--model", "toy").stdout
+
+
+def test_leaving_out_a_claimed_profile_never_conforms():
+    options = ["run", "--profile", "signature-decoder", "--", *UNRULY, "right"]
+    assert report(*options)["verdict"] == "conforms"
+    document = report(*options, env={"HELLO": '{"profiles": ["matcher", "signature-decoder"]}'})
+    assert document["verdict"] == "not certified"
+    assert document["reasons"] == ["Claimed but left out: matcher."]
 
 
 def test_clause_titles_are_those_of_the_specification():
