@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
-from rcfc.batch.tuning import ONE_THREAD, tune_process
 from rcfc.errors import InputError
+from rcfc.tuning import ONE_THREAD, tune_process
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60

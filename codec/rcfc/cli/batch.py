@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 import click
 
 from rcfc.batch import map_files, plan_outputs
-from rcfc.batch.tuning import ONE_THREAD, tune_process
 from rcfc.batch.workers import core_count
 from rcfc.cli.common import EXIT_UNABLE, PATH, emit, emit_json, notice, progress
 from rcfc.errors import InputError
 from rcfc.files import protect_inputs, write_file
 from rcfc.inputs import FEATURE_SUFFIXES, find_files
+from rcfc.tuning import ONE_THREAD
 
 Value = TypeVar("Value")
 
@@ -54,7 +54,6 @@ class Batch:
     """Runs a function over files. Failures are reported as they come, and by the exit status."""
 
     def __init__(self, jobs: int | None, cluster: str | None) -> None:
-        tune_process()
         if cluster:
             # Dask logs a traceback for each fault that reaches us as an error anyway.
             logging.disable(logging.ERROR)

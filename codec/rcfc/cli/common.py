@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from rcfc.errors import InputError, StreamError
+from rcfc.tuning import tune_process
 
 if TYPE_CHECKING:
     from rcfc.core.model import Model
@@ -42,6 +43,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        tune_process()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

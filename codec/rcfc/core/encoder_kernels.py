@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
 from rcfc.core.product import TILE
+from rcfc.core.product import Floats as Floats
 from rcfc.core.tables import COST_BITS, POSTERIOR_BITS, RAW_SHIFT
 from rcfc.jit import kernel
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 EXP2 = (1 << 30, 744163204, 257060658, 57046616, 7278250)

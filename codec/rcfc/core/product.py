@@ -18,6 +18,8 @@ Eight = tuple[float, float, float, float, float, float, float, float]
 
 TILE = 8
 _CACHE_LINE = 64
+# Each width takes half a second to compile, once. These are the widths of the usual models.
+_COMPILED_WIDTHS = (32, 64, 128, 256, 512)
 
 
 def aligned_matrices(*shapes: tuple[int, int]) -> list[Floats]:
@@ -57,7 +59,7 @@ def _add_dot(total: float, p: Eight, q: Eight) -> float:
 
 def multiply(a: Floats, b: Floats, out: Floats, transposed: bool = False) -> None:
     """out = a @ b, or the first rows of a.T @ b. `b` and `out` have a multiple of TILE rows."""
-    if not WIDE_VECTORS:
+    if not WIDE_VECTORS or b.shape[1] not in _COMPILED_WIDTHS:
         np.matmul(a.T[: len(out)] if transposed else a, b, out=out)
         return
     down, across = (1, a.shape[1]) if transposed else (a.shape[1], 1)

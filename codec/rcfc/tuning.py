@@ -3,7 +3,7 @@
 import atexit
 import ctypes
 import gc
-import platform
+import sys
 from functools import cache
 
 # Where workers already fill the cores, their libraries get one thread each.
@@ -19,8 +19,7 @@ def tune_process() -> None:
     # Going over Numba's objects, while it loads and at exit, is a third of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         # Otherwise each photo's SIFT pyramid goes back to the system, and is faulted in again.
-        library = ctypes.CDLL(None)
         library.mallopt(_M_TOP_PAD, 64 << 20)
         library.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
