@@ -57,7 +57,7 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             message, status = "interrupted", EXIT_INTERRUPTED
         notice(f"error: {message}")
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 def to_model(_context: click.Context, _option: click.Parameter, name: str | None) -> "Model | None":
