@@ -75,7 +75,7 @@ def encode(
 
     A file that cannot be read is reported, the rest are encoded, and the exit status is 2.
     """
-    from rcfc.core.query.tables import local_tables
+    from rcfc.core.local_tables import local_tables
 
     if corrections is not None and form != "fixed":
         raise click.UsageError("--corrections needs --form fixed")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rcfc.core.local_tables import local_tables
 from rcfc.core.model import LOCAL, WEIGHTS, Model
-from rcfc.core.query.tables import local_tables
 from rcfc.core.query_header import model_id
 from rcfc.core.tables import PREPROCESSINGS, layout
 from rcfc.models.float_file import StatedModel

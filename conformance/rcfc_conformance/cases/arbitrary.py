@@ -12,10 +12,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.local_tables import local_tables
 from rcfc.core.model import Model
 from rcfc.core.query import Grid
 from rcfc.core.query.coded import TRUSTS
-from rcfc.core.query.tables import local_tables
 from rcfc.core.query_header import FORMS, WIDTHS
 from rcfc.core.signature import MAX_D, MAX_K, Signature, stream_size
 from rcfc.core.tables import POINTS

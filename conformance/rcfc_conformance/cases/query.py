@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.local_tables import local_tables
 from rcfc.core.model import Model
 from rcfc.core.query import Grid
 from rcfc.core.query.coded import TRUSTS
-from rcfc.core.query.tables import local_tables
 from rcfc.core.query_header import FORMS, MAX_SENT
 from rcfc.core.signature import Signature
 from rcfc.core.tables import POINTS

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
+from rcfc.core.local_tables import CONTEXTS, MAX_SYMBOLS, TOTAL, LocalTables, local_tables
 from rcfc.core.model import LOCAL, Model
 from rcfc.core.query import Grid
 from rcfc.core.query.arithmetic import HALF, put_bit, write_code
 from rcfc.core.query.coded import TRUST_BITS
-from rcfc.core.query.tables import CONTEXTS, MAX_SYMBOLS, TOTAL, LocalTables, local_tables
 from rcfc.core.query_header import HEADER_BYTES, MAX_SENT, parts, unpack_header
 from rcfc.core.tables import Table
 from rcfc_conformance.case import Case, make_case
