@@ -93,9 +93,9 @@ def _explains(variant: Variant, kept: slice, encoding: Encoding) -> int:
     if right.sum() < (1 - _MISSES_ALLOWED) * clear.sum():
         return CONTRADICTED
     margins = reference.margins
-    return int(
-        np.sum(right & margins.decided[chosen] & (signature.bits != (margins.u[chosen] > 0)))
-    )
+    news = right & margins.decided[chosen] & (signature.bits != (margins.u[chosen] > 0))
+    # Half a bit each: one descriptor moves the signs of many Gaussians together.
+    return (int(news.sum()) + 1) // 2
 
 
 def _drops(kept: slice, encoding: Encoding) -> int:

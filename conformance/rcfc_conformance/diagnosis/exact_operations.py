@@ -135,11 +135,11 @@ def _residual(
     original, predicted = (s.matrix for s in _signatures(case, "original", "predicted"))
     rows = original ^ predicted
     if shared_only:
-        rows *= (original.any(axis=1) & predicted.any(axis=1))[:, None]
+        rows *= _present(original) & _present(predicted)
     flips: Bits = np.sum(rows, axis=1, dtype=np.uint8)
     order = np.arange(k)[::step][np.argsort(~merit(flips)[::step], kind="stable")]
     room = capacity(case.input["budget"] + spare_bits(k, d) // 8, k, d)
-    rows[order[np.flatnonzero(flips[order])[min(room, case.input["corrections"]) :]]] = 0
+    rows[order[flips[order] > 0][min(room, case.input["corrections"]) :]] = 0
     if replace:
         # A Gaussian to switch off has a zero word, which such an encoder either writes or drops.
         kept = rows.any(axis=1)

@@ -13,6 +13,8 @@ from rcfc_conformance.margins import selection_merits
 Bits = NDArray[np.uint8]
 Undo = Callable[[Encoding], bytes | None]
 
+_RANKS_FOLLOWED = 32
+
 BIT_ORDER = Cause(
     "bit-order", "STR-2", "Bits are packed from the least significant end; start at the most."
 )
@@ -106,22 +108,26 @@ def _reversed(unit: int, variant: int) -> Undo:
     return _rearranged(change)
 
 
-def _from_rank_order(mask: Bits, words: Bits, encoding: Encoding) -> tuple[Bits, Bits] | None:
-    gaussians, margins = np.flatnonzero(mask), encoding.reference.margins
-    if len(words) != len(gaussians):
-        return None
+def _in_rank_order(encoding: Encoding) -> int:
+    """How many signs of the first words belong to the best Gaussians, and not to their places."""
+    signature, margins = encoding.signature, encoding.reference.margins
+    if signature is None:
+        return CONTRADICTED
+    gaussians, evidence = signature.gaussians, 0
     merits, slack = (values[gaussians] for values in selection_merits(margins.g, margins.h))
     decided, signs = margins.decided[gaussians], margins.u[gaussians] > 0
-    waiting, placed = np.argsort(-merits, kind="stable"), np.zeros_like(words)
-    for word in words:
+    waiting = np.ones(len(gaussians), bool)
+    for word in signature.bits[:_RANKS_FOLLOWED]:
         # Any Gaussian within the margin of the best that is left could have come next.
-        near = merits[waiting] + slack[waiting] >= (merits[waiting] - slack[waiting]).max()
-        fits = near & ~np.any(decided[waiting] & (signs[waiting] != word), axis=1)
-        if not fits.any():
-            return None
-        place = int(np.argmax(fits * (1 + (signs[waiting] == word).sum(axis=1))))
-        placed[waiting[place]], waiting = word, np.delete(waiting, place)
-    return mask, placed
+        near = np.flatnonzero(waiting & (merits + slack >= (merits - slack)[waiting].max()))
+        wrong = signs[near] != word
+        fits = np.flatnonzero(~np.any(decided[near] & wrong, axis=1))
+        if not len(fits):
+            return CONTRADICTED
+        slot = near[fits[wrong[fits].sum(axis=1).argmin()]]
+        waiting[slot] = False
+        evidence += int(np.sum(decided[slot] & (signature.bits[slot] != word)))
+    return evidence if encoding.faults & {"syntax", "signs"} else 0
 
 
 def _without_padding(encoding: Encoding) -> bytes | None:
@@ -151,7 +157,6 @@ _UNDO: list[tuple[Cause, Undo]] = [
     *((BIT_ORDER, _reversed(1, variant)) for variant in _VARIANTS[1:]),
     *((BYTE_ORDER, _reversed(8, variant)) for variant in _VARIANTS[1:]),
     (WORD_ORDER, _rearranged(lambda mask, words, _: (mask, words[::-1]))),
-    (RANK_ORDER, _rearranged(_from_rank_order)),
     (TRANSPOSED, _rearranged(lambda mask, words, _: (mask, words.reshape(words.shape[::-1]).T))),
     (INVERTED_SIGNS, _rearranged(lambda mask, words, _: (mask, words ^ np.uint8(1)))),
     (INVERTED_MASK, _rearranged(lambda mask, words, _: (mask ^ np.uint8(1), words))),
@@ -164,5 +169,6 @@ _UNDO: list[tuple[Cause, Undo]] = [
 ]
 HYPOTHESES: list[Hypothesis[Encoding]] = [
     *((cause, partial(_explains, undo)) for cause, undo in _UNDO),
+    (RANK_ORDER, _in_rank_order),
     (ZERO_WORDS, _has_zero_words),
 ]

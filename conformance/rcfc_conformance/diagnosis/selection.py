@@ -1,5 +1,6 @@
 """Right signs on the wrong Gaussians: other rules of selection, other readings of the budget."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -21,8 +22,8 @@ from rcfc_conformance.margins import Margins, selection_merits
 Rule = Callable[[Margins, int], tuple[Floats, Floats]]
 """From the margins and the number of descriptors, each Gaussian's merit and its uncertainty."""
 
-# One Gaussian that a rule rightly predicts to change places is worth about this much.
-_BITS_PER_GAUSSIAN = 4
+# One Gaussian that a rule rightly predicts to displace another is worth about this much.
+_BITS_PER_GAUSSIAN = 8
 _BITS_PER_COUNT = 12
 
 
@@ -123,7 +124,9 @@ def _moved(encoding: Encoding) -> int:
     reference, size = encoding.reference, encoding.reference.model.k // 8
     ours, theirs = (int.from_bytes(data[:size]) for data in (reference.stream, encoding.data))
     certain = int.from_bytes(np.packbits(reference.margins.certain).tobytes())
-    return 2 * _BITS_PER_GAUSSIAN * (theirs & ~ours & certain).bit_count()
+    # With few to choose from, any rule can hit the same ones by chance.
+    choices = math.comb(certain.bit_count(), (theirs & certain).bit_count())
+    return min(_BITS_PER_GAUSSIAN * (theirs & ~ours & certain).bit_count(), choices.bit_length())
 
 
 def _counts_by(room_of: Callable[[Reference], int], encoding: Encoding) -> int:
