@@ -1,8 +1,6 @@
 """The example adapters as modules, and a driver that runs an implementation in this process."""
 
 import ctypes.util
-import json
-import subprocess
 import sys
 from functools import cache
 from importlib import import_module
@@ -32,17 +30,6 @@ FISHERS = {"vlfeat": vlfeat_adapter.fisher, "skimage": skimage_adapter.fisher}
 PEERS = [pytest.param("vlfeat", marks=needs_vlfeat), "skimage"]
 
 golden = cache(load_vectors)
-
-
-def call(package, *arguments, status=0):
-    command = [sys.executable, "-m", package, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, encoding="utf-8")
-    assert done.returncode == status, done.stdout[-3000:] + done.stderr
-    return done.stdout
-
-
-def report_of_run(*arguments, status=0):
-    return json.loads(call("rcfc_conformance", "run", "--json", *arguments, status=status))
 
 
 def command_of(peer, *options):

@@ -19,11 +19,12 @@ from rcfc_conformance.operations import answer
 from rcfc_conformance.planning import Choices, plan
 from rcfc_conformance.running import run_cases
 from rcfc_conformance.verdict import judge_record
+from tests.conformance import commands
 from tests.conformance.faults import ENCODERS, FAULTS, handler_of, profile_of
 from tests.conformance.faults.causes import causes_of
 from tests.conformance.faults.encoders import FloatEncoder, IntegerEncoder
 from tests.conformance.faults.other_faults import PROFILES, Codec
-from tests.conformance.peers import InProcess, as_handler, golden, judge_suite, report_of_run
+from tests.conformance.peers import InProcess, as_handler, golden, judge_suite
 
 ROOT = Path(__file__).parents[2]
 LEAST, ALL = ("k128d32",), None
@@ -136,11 +137,11 @@ def test_fault_is_named_through_the_pipe_and_again_alone(fault, monkeypatch):
     monkeypatch.chdir(ROOT)
     options = "--model", "k128d32", "--max-descriptors", 300
     adapter = "--", sys.executable, "-m", "tests.conformance.faults", fault
-    report = report_of_run(*options, *adapter, status=1)
+    report = commands.report("run", *options, *adapter, status=1)
     assert {cause["name"] for cause in report["causes"]} == causes_of(fault)
     last = [case for case in report["cases"] if case["outcome"] == "fail"][-1]
-    alone = report_of_run(
-        *options, "--seed", report["seed"], "--id", last["id"], *adapter, status=1
+    alone = commands.report(
+        "run", *options, "--seed", report["seed"], "--id", last["id"], *adapter, status=1
     )
     assert [case["id"] for case in alone["cases"]] == [last["id"]]
     assert {cause["name"] for cause in alone["causes"]} <= {"unknown", *causes_of(fault)}

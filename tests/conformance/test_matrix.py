@@ -6,19 +6,18 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import rcfc
 from rcfc.evaluation.metrics import measure, rank
 from rcfc.inputs.manifest import read_manifest
 from rcfc_conformance import interoperability
 from rcfc_conformance.claim import Claim
-from rcfc_conformance.cli import main
 from rcfc_conformance.drivers import crashed
 from rcfc_conformance.interoperability import Matrix, Party, check_party
 from rcfc_conformance.operations import answer
+from tests.conformance import commands
 from tests.conformance.faults import handler_of
-from tests.conformance.peers import InProcess, call, command_of, golden
+from tests.conformance.peers import InProcess, command_of, golden
 
 ALL = ("signature-encoder", "signature-decoder", "matcher")
 GROUPS, VIEWS = 8, 3
@@ -135,8 +134,8 @@ def test_what_is_not_claimed_or_cannot_be_sent_is_refused(manifest, model, monke
 def test_the_command_runs_adapters_over_the_pipe(manifest):
     mpeg = shlex.join(command_of("skimage", "--rule", "mpeg"))
     twin = shlex.join([sys.executable, "-m", "rcfc_conformance", "serve"])
-    options = "--adapter", f"mpeg={mpeg}", "--adapter", f"twin={twin}", "--bytes", 256, "--json"
-    report = json.loads(call("rcfc_conformance", "matrix", manifest.path, *options))
+    options = "--adapter", f"mpeg={mpeg}", "--adapter", f"twin={twin}", "--bytes", 256
+    report = commands.report("matrix", manifest.path, *options)
     assert [p["level"] for p in report["implementations"]] == ["exact", "interoperable", "exact"]
     (pair,) = (p for p in report["pairs"] if (p["queries"], p["receiver"]) == ("mpeg", "twin"))
     assert 80 < pair["selection"] < 100
@@ -146,7 +145,7 @@ def test_the_command_runs_adapters_over_the_pipe(manifest):
 def test_the_command_shows_a_crash(manifest):
     hello = json.dumps({"id": "hello", "profiles": ALL[:1]})
     dying = shlex.join([sys.executable, "-c", f"input(); print({hello!r}, flush=True); input()"])
-    text = call("rcfc_conformance", "matrix", manifest.path, "--adapter", f"x={dying}", status=1)
+    text = commands.conform("matrix", manifest.path, "--adapter", f"x={dying}", status=1).stdout
     assert "rcfc for x" in text
     assert "Problems of x: encode: crashed (5), encode: not run (19)" in text
 
@@ -162,6 +161,4 @@ def test_the_command_shows_a_crash(manifest):
     ],
 )
 def test_a_mistake_in_the_options_is_named(manifest, options, message):
-    result = CliRunner().invoke(main, ["matrix", str(manifest.path), *options])
-    assert result.exit_code == 2
-    assert message in result.stderr
+    assert message in commands.conform("matrix", manifest.path, *options, status=2).stderr

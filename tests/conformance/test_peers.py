@@ -2,26 +2,26 @@
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import rcfc
-from tests.conformance import vendor
+from rcfc.cli import main
+from tests.conformance import commands, vendor
 from tests.conformance.margin_use import margin_use
 from tests.conformance.peers import (
     PEERS,
     as_handler,
-    call,
     command_of,
     float_adapter,
     judge_suite,
     needs_vlfeat,
     peer_encoder,
-    report_of_run,
 )
 
 
 @pytest.mark.parametrize("peer", PEERS)
 def test_adapter_conforms_through_the_pipe(peer):
-    report = report_of_run("--level", "tolerant", "--", *command_of(peer))
+    report = commands.report("run", "--level", "tolerant", "--", *command_of(peer))
     assert report["verdict"] == "conforms"
     assert report["level_reached"] == "tolerant"
     assert 0 < report["worst_margin"] < 1
@@ -52,7 +52,9 @@ def test_mpeg_rule_is_interoperable_and_no_more(peer):
 
 def test_mpeg_rule_fails_the_tolerant_level_by_name():
     options = "--level", "tolerant", "--model", "k128d32", "--max-descriptors", 300
-    report = report_of_run(*options, "--", *command_of("skimage", "--rule", "mpeg"), status=1)
+    report = commands.report(
+        "run", *options, "--", *command_of("skimage", "--rule", "mpeg"), status=1
+    )
     assert (report["verdict"], report["level_reached"]) == ("does not conform", "interoperable")
     assert [cause["name"] for cause in report["causes"]] == ["selection-by-standard-deviation"]
 
@@ -75,12 +77,13 @@ def test_vendor_who_keeps_their_own_floats_conforms(preprocessing, whiten, vendo
     for number, rows in enumerate(pictures[:10]):
         np.save(own / f"{number}.npy", rows)
 
-    call("rcfc", "model", "import", floats, "-o", model, "--descriptors", own)
+    importing = "model", "import", floats, "-o", model, "--descriptors", own
+    assert CliRunner().invoke(main, list(map(str, importing))).exit_code == 0
     vectors, page = tmp_path / "vectors", tmp_path / "report.html"
-    call("rcfc_conformance", "generate", "--model", model, "--descriptors", own, "-o", vectors)
+    commands.conform("generate", "--model", model, "--descriptors", own, "-o", vectors)
     adapter = command_of("vlfeat", "--floats", floats)
-    report = report_of_run(
-        "--vectors", vectors, "--level", "tolerant", "--html", page, "--", *adapter
+    report = commands.report(
+        "run", "--vectors", vectors, "--level", "tolerant", "--html", page, "--", *adapter
     )
     assert report["verdict"] == "conforms"
     assert "conforms" in page.read_text(encoding="utf-8")
