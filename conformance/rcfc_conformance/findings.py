@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rcfc_conformance.terms import NO_LEVEL
+from rcfc.streams.report import counted
+from rcfc_conformance.terms import NO_LEVEL, TOLERANT, reaches
 
 
 class Finding(NamedTuple):
@@ -28,15 +29,17 @@ def margin_text(margin: float) -> str:
     return f"{margin:,.0f}" if margin >= 100 else f"{margin:.3g}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
+def level_line(level: str, margin: float) -> str:
+    if margin < 1 and not reaches(level, TOLERANT):
+        return f"Encoder level reached: {level}, for a fault that no margin covers."
+    return f"Encoder level reached: {level}; worst margin used: {margin_text(margin)} of 1."
 
 
 def first_difference(expected: Sequence[int], got: Sequence[int]) -> tuple[str, int]:
     """Describe how two different sets of Gaussians differ, and give the first that does."""
     missing, extra = sorted(set(expected) - set(got)), sorted(set(got) - set(expected))
     parts = [
-        f"{plural(len(indices), 'Gaussian')} {what} "
+        f"{counted(len(indices), 'Gaussian')} {what} "
         f"({', '.join(map(str, indices[:5]))}{', …' * (len(indices) > 5)})"
         for indices, what in ((missing, "missing"), (extra, "extra"))
         if indices

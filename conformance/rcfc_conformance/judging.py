@@ -8,9 +8,10 @@ import numpy as np
 
 import rcfc
 from rcfc.errors import InputError, StreamError
+from rcfc.streams.report import counted
 from rcfc_conformance.case import Case
 from rcfc_conformance.drivers import Response
-from rcfc_conformance.findings import Finding, first_difference, plural, printable
+from rcfc_conformance.findings import Finding, first_difference, printable
 from rcfc_conformance.levels import Reference
 from rcfc_conformance.operations import Message
 from rcfc_conformance.operations.signature import STAGES, descriptors_of
@@ -146,7 +147,7 @@ def _byte_difference(case: Case, field: str, expected: bytes, got: bytes) -> Fin
     size = min(len(expected), len(got))
     flipped = int.from_bytes(expected[:size]) ^ int.from_bytes(got[:size])
     offset, gaussian, axis = 8 * size - flipped.bit_length(), None, None
-    text = f"{plural(flipped.bit_count(), 'bit')} wrong"
+    text = f"{counted(flipped.bit_count(), 'bit')} wrong"
     if len(got) != len(expected):
         text += f", and {len(got)} bytes where {len(expected)} are right"
     try:

@@ -11,7 +11,8 @@ from rcfc.core.model import Model
 from rcfc.core.signature import Signature, capacity
 from rcfc.errors import StreamError
 from rcfc.models.floats import Floats
-from rcfc_conformance.findings import Finding, first_difference, plural
+from rcfc.streams.report import counted
+from rcfc_conformance.findings import Finding, first_difference
 from rcfc_conformance.margins import Margins, compute_margins, selection_merits
 from rcfc_conformance.terms import EXACT, INTEROPERABLE, NO_LEVEL, TOLERANT, lowest_level
 
@@ -83,7 +84,7 @@ class Reference:
         slot, axis = map(int, np.unravel_index(used.argmax(), used.shape))
         gaussian, beyond = int(signature.gaussians[slot]), int((used >= 1).sum())
         text = (
-            f"{plural(int(differing.sum()), 'sign')} of {differing.size} wrong, {beyond} beyond "
+            f"{counted(int(differing.sum()), 'sign')} of {differing.size} wrong, {beyond} beyond "
             f"the margin; the worst is Gaussian {gaussian}, axis {axis}, "
             f"which is {signature.bits[slot, axis]}"
         )

@@ -12,11 +12,11 @@ from rcfc.core.model import SIGNATURE, Model
 from rcfc.errors import InputError
 from rcfc.models import load_model
 from rcfc_conformance.case import FRESH, Case
-from rcfc_conformance.cases.fresh import fresh_cases
+from rcfc_conformance.cases.fresh import fresh_cases, fullest_case
 from rcfc_conformance.claim import Claim, names_model
 from rcfc_conformance.operations import supports
 from rcfc_conformance.record import Record
-from rcfc_conformance.terms import EXACT, PROFILES
+from rcfc_conformance.terms import ENCODER, EXACT, PROFILES
 from rcfc_conformance.vectors import VectorSet
 
 
@@ -58,6 +58,9 @@ def plan(vectors: VectorSet, claim: Claim, choices: Choices, fresh: bool = True)
         ]
         for model in able if fresh else ():
             cases += fresh_cases(seed, profile, model, vectors.pool)
+        if fresh and able and profile == ENCODER:
+            # For one model only: at the general limit the request has 17 MB.
+            cases.append(fullest_case(seed, able[0], vectors.pool, capacity))
     cases = filter_cases([c for c in cases if c.descriptor_count <= capacity], choices)
 
     limitations = []

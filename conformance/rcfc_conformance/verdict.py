@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from rcfc.streams.report import counted
 from rcfc_conformance.diagnosis import Cause, diagnose
-from rcfc_conformance.findings import plural
 from rcfc_conformance.judging import Result, judge
 from rcfc_conformance.planning import matches
 from rcfc_conformance.record import Record
@@ -55,7 +55,7 @@ def judge_record(record: Record) -> Judgement:
     known, faults = _excuse(results, record.known_failures)
     counts = count_outcomes([result for result in results if result.case.id not in known])
     faults += [
-        f"{plural(n, 'case')} {_PAST.get(o, o)}." for o, n in counts.items() if n and o != PASS
+        f"{counted(n, 'case')} {_PAST.get(o, o)}." for o, n in counts.items() if n and o != PASS
     ]
     if not results:
         faults.append("Nothing was tested.")
@@ -66,7 +66,7 @@ def judge_record(record: Record) -> Judgement:
             for profile in record.profiles
             if not {(profile, True), (profile, False)} <= tested
         ]
-    limitations = record.limitations + [f"{plural(len(known), 'known failure')}."] * bool(known)
+    limitations = record.limitations + [f"{counted(len(known), 'known failure')}."] * bool(known)
     verdict = DOES_NOT_CONFORM if faults else NOT_CERTIFIED if limitations else CONFORMS
     return Judgement(record, results, verdict, faults + limitations, known, diagnose(results))
 

@@ -1,6 +1,6 @@
 """The runner. Decode cases go to the C example, built with -O3, and are judged.
 
-One process per case is the way of fluster and toml-test, here with no files to write and no judging.
+One process per case is the way of fluster and toml-test, here with no files to write or judge.
 """
 
 import json

@@ -151,3 +151,21 @@ def test_the_manual_lists_every_cause():
     page = (ROOT / "docs" / "diagnosis.md").read_text(encoding="utf-8")
     rows = "".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
     assert set(re.findall(r"`(.*?)`", rows)) == {cause.name for cause in diagnosis.CAUSES}
+
+
+@pytest.mark.parametrize("capacity", [300, 2000, 65_535])
+@pytest.mark.parametrize("lost", ["first", "last"])
+def test_one_descriptor_too_few_of_those_claimed_fails(capacity, lost):
+    kept = slice(1 - capacity, None) if lost == "first" else slice(capacity - 1)
+    handle = as_handler(lambda rows, model, budget: rcfc.encode(rows[kept], model, budget))
+    for seed in "abc":
+        choices = {"seed": seed, "ids": ("fresh/*/count-*",), "max_descriptors": capacity}
+        judgement = judge_suite(handle, level="tolerant", models=LEAST, **choices)
+        assert [result.outcome for result in judgement.results] == ["fail"]
+
+
+@pytest.mark.parametrize("bits", [16, 29])
+def test_a_budget_kept_in_too_few_bits_fails(bits):
+    handle = as_handler(lambda rows, model, budget: rcfc.encode(rows, model, budget % 2**bits))
+    record = record_of(handle, "signature-encoder", LEAST)
+    assert judge_record(replace(record, level="tolerant")).verdict == "does not conform"

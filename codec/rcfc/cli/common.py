@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from rcfc.errors import InputError, StreamError
+from rcfc.files import protecting
 from rcfc.tuning import tune_process
 
 if TYPE_CHECKING:
@@ -60,12 +61,17 @@ class Commands(click.Group):
         raise click.exceptions.Exit(status)
 
 
-def to_model(_context: click.Context, _option: click.Parameter, name: str | None) -> "Model | None":
-    if name is None:
-        return None
-    from rcfc.models import load_model
+def open_model(source: str) -> "Model":
+    """Load a model, whose file no output of this command may then replace."""
+    from rcfc.models import load_model, model_path
 
-    return load_model(name)
+    model = load_model(source)
+    click.get_current_context().with_resource(protecting(model_path(source)))
+    return model
+
+
+def to_model(_context: click.Context, _option: click.Parameter, name: str | None) -> "Model | None":
+    return None if name is None else open_model(name)
 
 
 model_option = click.option(

@@ -6,11 +6,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rcfc.cli.common import PATH, Commands, emit, emit_json, json_option, notice, progress
+from rcfc.cli.common import (
+    PATH,
+    Commands,
+    emit,
+    emit_json,
+    json_option,
+    notice,
+    open_model,
+    progress,
+)
 from rcfc.core.model import SIGNATURE, Model
 from rcfc.errors import InputError
 from rcfc.files import protect_inputs, write_file
-from rcfc.models import SHIPPED, SUFFIX, load_model, shipped_path
+from rcfc.models import SHIPPED, SUFFIX, load_model, model_path
 
 if TYPE_CHECKING:
     from rcfc.models.importing import Imported
@@ -38,7 +47,7 @@ def list_models(sources: tuple[str, ...], as_json: bool) -> None:
     Sizes are those of a signature in bytes: for a reference, and for a query at each of the
     points 512, 1k, 2k, 4k, 8k and 16k. The hash is the start of the signature section's SHA-256.
     """
-    models = [(load_model(source), _file_of(source)) for source in sources or SHIPPED]
+    models = [(load_model(source), model_path(source)) for source in sources or SHIPPED]
     if as_json:
         emit_json([_describe(model, file) for model, file in models])
         return
@@ -131,8 +140,7 @@ def export(source: str, output: Path | None, form: str | None) -> None:
     """
     from rcfc.models import exporting
 
-    model = load_model(source)
-    protect_inputs(output, [_file_of(source)])
+    model = open_model(source)
     suffix = output.suffix.lower() if output else ""
     form = form or _FORMAT_BY_SUFFIX.get(suffix, "json")
     if suffix == SUFFIX or (suffix == ".npz" and form != "floats"):
@@ -147,10 +155,6 @@ def export(source: str, output: Path | None, form: str | None) -> None:
         write_file(output, content)
     else:
         click.echo(content, nl=False)
-
-
-def _file_of(source: str) -> Path:
-    return shipped_path(source.lower()) if source.lower() in SHIPPED else Path(source)
 
 
 def _describe(model: Model, file: Path) -> dict[str, object]:

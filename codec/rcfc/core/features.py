@@ -85,6 +85,8 @@ def _value_remedy(array: NDArray[np.generic], value: float) -> str:
         return "remove the descriptors that hold NaN or infinity"
     if is_unit_length(array):
         return _UNIT_LENGTH
+    if array.dtype == np.int8:
+        return "if these are SIFT bytes stored as signed, view the array as uint8"
     if not 0 <= value <= 255:
         return "values outside 0 to 255 are not SIFT bytes: scale or clip them first"
     return "values must be whole numbers: round them as your encoder does"

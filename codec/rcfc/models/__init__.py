@@ -21,6 +21,11 @@ def load_model(source: PathLike = DEFAULT_MODEL) -> Model:
     return _load_file(Path(source))
 
 
+def model_path(source: str) -> Path:
+    """The file that `load_model` reads."""
+    return shipped_path(source.lower()) if source.lower() in SHIPPED else Path(source)
+
+
 def shipped_path(name: str) -> Path:
     return Path(__file__).with_name(name + SUFFIX)
 

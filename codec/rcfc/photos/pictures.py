@@ -57,7 +57,8 @@ def from_file(path: str | os.PathLike[str], side: int) -> Grey:
     except InputError as error:
         cause = str(error)
     except Exception as error:  # The decoders report damage with a dozen unrelated types.
-        cause = getattr(error, "strerror", None) or f"the photo is truncated or damaged ({error})"
+        # Not the decoder's words: for a cut AVIF they blame a missing codec.
+        cause = getattr(error, "strerror", None) or "the photo is truncated or damaged"
     raise InputError(f"{os.fspath(path)}: {cause}")
 
 
@@ -166,7 +167,7 @@ def _to_grey(image: Image.Image) -> Grey:
 def _deep_to_grey(image: Image.Image) -> Grey:
     """Scale grey samples of more than 8 bits, which Pillow's own conversion would clip."""
     samples = np.asarray(image)
-    if image.mode == "I" and samples.min() >= 0 and samples.max() <= 0xFFFF:
+    if image.mode == "I" and image.format == "PPM":
         samples = samples.astype(np.uint16)  # How Pillow holds a 16-bit PGM.
     grey = _to_bytes(samples)
     if "transparency" in image.info:

@@ -21,7 +21,7 @@ from rcfc.core.signature import MAX_D, MAX_K, Signature, stream_size
 from rcfc.core.tables import POINTS
 from rcfc_conformance.case import Case, make_case
 from rcfc_conformance.cases.draws import Descriptors, draw_descriptors, draw_signature, seeded
-from rcfc_conformance.cases.encoding import NO_LIMIT
+from rcfc_conformance.cases.encoding import NO_LIMIT, WRAPS
 from rcfc_conformance.operations import OPERATIONS, Message
 
 _BYTE = st.integers(0, 255)
@@ -29,7 +29,7 @@ _SEED = st.integers(0, 2**32 - 1)
 _TRUST = st.integers(0, TRUSTS - 1)
 
 _FEW = 6
-_MOST_ROWS = 700
+_MOST_ROWS = 2100
 _MOST_QUERY_ROWS = 60
 
 
@@ -61,7 +61,8 @@ class _Source:
 
     def limit(self, low: int, high: int) -> int:
         """The simplest is no limit."""
-        return self.number(low, high) if self.number(0, 7) else NO_LIMIT
+        kind = self.number(0, 7)
+        return self.number(low, high) + WRAPS * (kind == 7) if kind else NO_LIMIT
 
     def budget(self) -> int:
         return self.limit(self.k // 8, stream_size(self.k + 1, self.k, self.d))

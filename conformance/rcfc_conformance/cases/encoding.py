@@ -13,6 +13,8 @@ from rcfc_conformance.cases.draws import Descriptors, Random, draw_descriptors
 from rcfc_conformance.terms import LEAST_CAPACITY
 
 NO_LIMIT = 2**31 - 1
+# No limit either, but 0 in any narrower type, and in 32 bits once it is multiplied by 8.
+WRAPS = 2**30
 _EVERY_STAGE = "MOD-1 MOD-2 ENC-2 ENC-3 ENC-4 ENC-5 ENC-6 ENC-7 ENC-8 ENC-10 STR-1 STR-2"
 # Enough descriptors to give most Gaussians a word, and few enough to keep the files small.
 FEW = 12
@@ -79,6 +81,7 @@ def budgets(model: Model, rng: Random, pool: Descriptors) -> Iterator[Case]:
         ("cfv", full, "A Gaussian that is dropped although all of them fit."),
         ("beyond-cfv", full + word + 1, "Padding up to the budget, or more than k words."),
         ("no-limit", NO_LIMIT, "A budget in bits that overflows 32 bits."),
+        ("low-bits-small", WRAPS + mask, "A budget that is kept in 16 bits, or in bits in 32."),
     ]
     if word > 1:
         sizes += [

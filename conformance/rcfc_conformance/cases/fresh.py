@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from rcfc.core.model import Model
 from rcfc.core.signature import stream_size
 from rcfc_conformance.case import FRESH, Case, make_case
@@ -16,6 +18,7 @@ from rcfc_conformance.cases.draws import (
     draw_signature,
     seeded,
 )
+from rcfc_conformance.cases.encoding import encode_case, extreme_rows
 from rcfc_conformance.terms import LEAST_CAPACITY
 
 _COUNT = 12
@@ -25,8 +28,24 @@ _WHY = "Answers that are stored, or right only on the published vectors."
 def fresh_cases(seed: str, profile: str, model: Model, pool: Descriptors) -> Iterator[Case]:
     """The cases depend on nothing but the arguments, so any one of them can be run again."""
     for case in _MAKERS[profile](model, seeded(seed, profile, model.name), pool):
-        # Two models may share k and d, so the id takes the model's name.
-        yield replace(case, id=f"{FRESH}{case.op}/{model.name}/{case.id.split('/', 2)[2]}")
+        yield _as_fresh(case, model)
+
+
+def fullest_case(seed: str, model: Model, pool: Descriptors, count: int) -> Case:
+    """As many descriptors as are claimed, of which the first, the last and one between all count.
+
+    The rest are alike and far from every ordinary descriptor, so they drown none of the three.
+    """
+    rng = seeded(seed, "fullest", model.name)
+    rows = np.repeat(extreme_rows(model)[:1], count, axis=0)
+    rows[[0, between(rng, 1, count - 2), -1]] = draw_descriptors(rng, pool, 3)
+    why = "A buffer or a counter that silently drops descriptors."
+    return _as_fresh(encode_case(f"count-{count}", "ENC-1 ENC-6", why, model, rows), model)
+
+
+def _as_fresh(case: Case, model: Model) -> Case:
+    # Two models may share k and d, so the id takes the model's name.
+    return replace(case, id=f"{FRESH}{case.op}/{model.name}/{case.id.split('/', 2)[2]}")
 
 
 def _encoder(model: Model, rng: Random, pool: Descriptors) -> Iterator[Case]:

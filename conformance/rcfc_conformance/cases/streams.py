@@ -7,7 +7,7 @@ import numpy as np
 from rcfc.core.signature import Signature, stream_size
 from rcfc_conformance.case import Case, make_case
 from rcfc_conformance.cases.draws import Random, draw_neighbour, draw_signature
-from rcfc_conformance.cases.encoding import NO_LIMIT
+from rcfc_conformance.cases.encoding import NO_LIMIT, WRAPS
 
 # Most cases have at most this many words, so that a large k does not swell the files.
 _WORDS = 24
@@ -116,6 +116,7 @@ def making_residuals(rng: Random, k: int, d: int) -> Iterator[Case]:
     )
     yield case("bare-mask", "A budget that leaves the mask out.", far, budget=k // 8)
     yield case("byte-short", "A count that is rounded up.", far, budget=three - 1)
+    yield case("low-bits-small", "Limits kept in too few bits.", far, WRAPS, WRAPS + k // 8)
     yield case("budget-smaller", "A budget that is ignored beside a count.", far, 3, two)
     yield case("count-smaller", "A count that is ignored beside a budget.", far, 2, three)
     ties = with_bits(k, d, *((i * k // 8, slice(i % 3, i % 3 + 2 + (i == 6))) for i in range(8)))

@@ -20,10 +20,11 @@ from rcfc.cli.common import (
 )
 from rcfc.cli.stream_options import stream_options
 from rcfc.streams import Assumed, Reader
+from rcfc.streams.report import counted
 from rcfc_conformance import checking
 from rcfc_conformance.checking import INVALID, UNREADABLE, WELL_FORMED, Entry
 from rcfc_conformance.cli.options import level_option
-from rcfc_conformance.findings import margin_text, plural
+from rcfc_conformance.findings import level_line
 from rcfc_conformance.terms import CONFORMS, DOES_NOT_CONFORM, lowest_level
 
 # Up to this many, streams that pass are listed too.
@@ -57,7 +58,7 @@ def check(
     """
     paths, passed_over = checking.find_streams(inputs)
     if passed_over:
-        notice(f"passed over {plural(passed_over, 'file')} with no stream's suffix")
+        notice(f"passed over {counted(passed_over, 'file')} with no stream's suffix")
     if descriptors is None:
         entries = list(checking.check_syntax(paths, reader, budget))
     elif budget is None:
@@ -97,12 +98,11 @@ def _lines(entries: list[Entry], summary: Entry) -> Iterator[str]:
             if cause := entry.get("cause"):
                 yield f"  cause: {cause['name']}. {cause['text']}"
     if len(entries) > 1:
-        counts = "; ".join(f"{count:,} {verdict}" for verdict, count in summary["counts"].items())
+        counts = ", ".join(f"{verdict}: {count:,}" for verdict, count in summary["counts"].items())
         kinds = " or a ".join(sorted(map(str, {e.get("assumed") for e in entries} - {None})))
-        yield f"{len(entries):,} streams, each as a {kinds or 'stream'}: {counts}"
+        yield f"{len(entries):,} streams, each as a {kinds or 'stream'}. In all, {counts}"
     if "level" in summary:
         yield (
             f"Level required: {summary['level']}, at {summary['budget']} bytes. "
-            f"Reached: {summary['level_reached']}; "
-            f"worst margin used: {margin_text(summary['worst_margin'])} (the limit is 1)."
+            + level_line(summary["level_reached"], summary["worst_margin"])
         )

@@ -10,13 +10,13 @@ import click
 
 from rcfc.cli.common import EXIT_DIFFERS, PATH, emit, emit_json, json_option, progress
 from rcfc.errors import InputError
+from rcfc.streams.report import counted
 from rcfc_conformance.cli.options import (
     adapter_command,
     level_option,
     profile_option,
     timeout_option,
 )
-from rcfc_conformance.findings import plural
 from rcfc_conformance.folders import check_vacant, new_folder
 from rcfc_conformance.terms import EXACT
 
@@ -151,7 +151,7 @@ def _print(report: dict[str, Any]) -> None:
     for entry in report["operations"]:
         difference = entry["difference"]
         state = f"{difference['outcome']}: {difference['id']}" if difference else "no difference"
-        emit(f"{entry['op']:<16}{plural(entry['requests'], 'request'):>16}  {state}")
+        emit(f"{entry['op']:<16}{counted(entry['requests'], 'request'):>16}  {state}")
         for finding in difference["findings"] if difference else ():
             emit(f"    {finding}")
     emit(f"Seed {report['seed']}, {report['level']} level.")

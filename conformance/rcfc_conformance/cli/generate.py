@@ -7,7 +7,7 @@ import click
 
 from rcfc.cli.common import PATH, emit, emit_json, json_option, model_option
 from rcfc.errors import InputError
-from rcfc_conformance.findings import plural
+from rcfc.streams.report import counted
 from rcfc_conformance.folders import check_vacant, new_folder
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def generate(
         counts = {"seed": seed, "cases": len(draft.cases), "reached": reached, "missed": missed}
         emit_json(summary | counts)
         return
-    emit(f"Wrote {plural(len(draft.cases), 'case')} for model {model.name} to {output}.")
+    emit(f"Wrote {counted(len(draft.cases), 'case')} for model {model.name} to {output}.")
     emit(f"Hard cases reached ({len(reached)}): {', '.join(reached) or 'none'}")
     emit(f"Hard cases missed ({len(missed)}): {', '.join(missed) or 'none'}")
     if missed:

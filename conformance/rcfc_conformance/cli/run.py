@@ -82,7 +82,9 @@ def run(
 
     words = adapter_command(command, self_test)
     files = _hash_files(command)
-    outputs.protect([known_failures, *files, *(vectors.glob("**/*") if vectors else ())])
+    outputs.protect(
+        [known_failures, *files, *choices.models, *(vectors.glob("**/*") if vectors else ())]
+    )
     vector_set = load_vectors(vectors)
     known = read_known_failures(known_failures, vector_set) if known_failures else []
     # A run that is told to end still stops its processes and reports what it has.
@@ -120,6 +122,7 @@ def rerun_options(choices: "Choices", vectors: Path | None) -> list[str]:
     """The options without which a case would not exist, or would be judged otherwise."""
     pairs = [("--profile", profile) for profile in choices.profiles]
     pairs += [("--model", model) for model in choices.models]
+    pairs += [("--max-descriptors", str(choices.max_descriptors))] * bool(choices.max_descriptors)
     pairs += [("--level", choices.level)] * (choices.level != EXACT)
     pairs += [("--vectors", str(vectors))] * (vectors is not None)
     return [word for pair in pairs for word in pair]

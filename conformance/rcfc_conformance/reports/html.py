@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from rcfc_conformance.diagnosis.evidence import read_leniently
-from rcfc_conformance.findings import margin_text
+from rcfc_conformance.findings import level_line
 from rcfc_conformance.judging import Result, bytes_of
 from rcfc_conformance.operations import Message
 from rcfc_conformance.reports import command_line, failures
@@ -37,7 +37,7 @@ def render_html(report: Message, judgement: Judgement) -> str:
     return pages.get_template("report.html").render(
         report=report,
         outcomes=OUTCOMES,
-        margin_text=margin_text,
+        level_line=level_line,
         command=command_line(report["implementation"].get("command", [])),
         pictured=[(entry, _picture(results[entry["id"]])) for entry in pictured],
         others=wrong[len(pictured) :],

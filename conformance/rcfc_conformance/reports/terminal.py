@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from rcfc_conformance.findings import margin_text, plural
+from rcfc.streams.report import counted
+from rcfc_conformance.findings import level_line
 from rcfc_conformance.operations import Message
 from rcfc_conformance.reports import failures
 from rcfc_conformance.terms import OUTCOMES
@@ -34,10 +35,7 @@ def _lines(report: Message, every_failure: bool) -> Iterator[str]:
     yield ""
     yield from map(cause_line, report["causes"])
     if report["level_reached"]:
-        yield (
-            f"Encoder level reached: {report['level_reached']}; "
-            f"worst margin used: {margin_text(report['worst_margin'])} (the limit is 1)."
-        )
+        yield level_line(report["level_reached"], report["worst_margin"])
     yield from report["notes"]
     yield f"Scope: {report['scope']}."
     if report["self_test"]:
@@ -48,4 +46,6 @@ def _lines(report: Message, every_failure: bool) -> Iterator[str]:
 
 def cause_line(cause: Message) -> str:
     clause = f" [{cause['clause']}]" if cause["clause"] else ""
-    return f"Cause of {plural(cause['cases'], 'failure')}: {cause['name']}{clause}. {cause['text']}"
+    return (
+        f"Cause of {counted(cause['cases'], 'failure')}: {cause['name']}{clause}. {cause['text']}"
+    )

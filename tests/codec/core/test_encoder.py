@@ -98,7 +98,7 @@ def test_no_descriptors_give_the_empty_signature(model, nothing):
         (np.zeros((65_536, 128), np.uint8), None, "over the limit"),
         (np.zeros((128, 300)), None, "transposed"),
         (np.full((1, 128), 256), None, "outside 0 to 255"),
-        (np.full((1, 128), -1, np.int8), None, "outside 0 to 255"),
+        (np.full((1, 128), -1, np.int8), None, "view the array as uint8"),
         (np.full((1, 128), 1.5), None, "whole numbers"),
         (np.full((1, 128), np.nan), None, "NaN"),
         (np.full((1, 128), 128**-0.5), None, "unit-length"),

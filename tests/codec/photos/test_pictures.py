@@ -211,3 +211,9 @@ def test_awkward_files_agree_with_another_decoder(shared):
 def test_importing_the_package_loads_no_image_library():
     check = "import sys, rcfc.photos; sys.exit('cv2' in sys.modules or 'PIL' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_32_bit_integer_samples_are_refused_not_darkened(tmp_path):
+    Image.fromarray(np.arange(256, dtype=np.int32).reshape(16, 16)).save(tmp_path / "deep.tif")
+    with pytest.raises(InputError, match="not int32 from 0 to 255"):
+        read_grey(tmp_path / "deep.tif")
