@@ -31,6 +31,8 @@ def main(names):
         return print_table(names[1])
     every = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    # Otherwise faiss's idle threads spin on a core during our turn.
+    one_thread["OMP_WAIT_POLICY"] = "passive"
     for name in names or every:
         line = [sys.executable, "-m", "tests.benchmarks", "--here", name]
         subprocess.run(line, env=one_thread, check=True)

@@ -37,7 +37,7 @@ def pipe_against_processes(adapter, folder):
         def over_the_pipe():
             with PipeDriver([adapter], model_files, 60) as driver:
                 run_cases(record, [driver])
-            assert judge_record(record).verdict == "conforms"
+            assert {result.outcome for result in judge_record(record).results} == {"pass"}
 
         def one_process_each():
             for path in requests:
