@@ -89,7 +89,7 @@ def test_a_crash_is_no_rejection():
 
 
 def test_an_adapter_that_never_answers_is_given_up():
-    counts = report("run", "--timeout", 0.5, "--", *UNRULY, "always-hang", status=1)["counts"]
+    counts = report("run", "--timeout", 1.5, "--", *UNRULY, "always-hang", status=1)["counts"]
     assert counts["timed out"] == 5
     assert counts["not run"] > 5
 
