@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rcfc import streams
 from rcfc.errors import InputError, StreamError
 from rcfc.files import read_stream
-from rcfc_conformance.findings import Finding
+from rcfc_conformance.findings import check_budget
 from rcfc_conformance.terms import CONFORMS, DOES_NOT_CONFORM, reaches
 
 if TYPE_CHECKING:
@@ -67,12 +67,8 @@ def check_syntax(
             yield entry | {"messages": [str(error)]}
             continue
         entry = {"file": path, "verdict": WELL_FORMED, "assumed": assumed, "gaussians": count}
-        if budget is not None and len(data) > budget:
-            text = f"the stream has {len(data)} bytes, over its budget of {budget}"
-            entry |= {
-                "verdict": DOES_NOT_CONFORM,
-                "messages": [str(Finding("budget", "ENC-9", text))],
-            }
+        if budget is not None and (finding := check_budget(data, budget)):
+            entry |= {"verdict": DOES_NOT_CONFORM, "messages": [str(finding)]}
         elif assumed.kind == "cdvs":
             entry["messages"] = ["only the header and the global part were read"]
         yield entry

@@ -25,6 +25,13 @@ class Finding(NamedTuple):
         return f"{self.aspect}: {self.text} [{self.clause}{place}{used}]"
 
 
+def check_budget(data: bytes, budget: int) -> Finding | None:
+    if len(data) <= budget:
+        return None
+    text = f"the stream has {len(data)} bytes, over its budget of {budget}"
+    return Finding("budget", "ENC-9", text, bit_offset=8 * budget)
+
+
 def margin_text(margin: float) -> str:
     return f"{margin:,.0f}" if margin >= 100 else f"{margin:.3g}"
 

@@ -12,7 +12,7 @@ from rcfc.core.signature import Signature, capacity
 from rcfc.errors import StreamError
 from rcfc.models.floats import Floats
 from rcfc.streams.report import counted
-from rcfc_conformance.findings import Finding, first_difference
+from rcfc_conformance.findings import Finding, check_budget, first_difference
 from rcfc_conformance.margins import Margins, compute_margins, selection_merits
 from rcfc_conformance.terms import EXACT, INTEROPERABLE, NO_LEVEL, TOLERANT, lowest_level
 
@@ -62,17 +62,11 @@ class Reference:
             finding = Finding("syntax", error.clause, text, bit_offset=error.bit_offset)
             return Assessment((finding,))
         findings = (
-            self._check_size(data),
+            check_budget(data, self.budget),
             self._check_signs(signature),
             self._check_selection(signature),
         )
         return Assessment(tuple(finding for finding in findings if finding))
-
-    def _check_size(self, data: bytes) -> Finding | None:
-        if len(data) <= self.budget:
-            return None
-        text = f"the stream has {len(data)} bytes, over its budget of {self.budget}"
-        return Finding("budget", "ENC-9", text, bit_offset=8 * self.budget)
 
     def _check_signs(self, signature: Signature) -> Finding | None:
         """LVL-3."""
