@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rcfc.core.residual import encode_residual as encode_residual
     from rcfc.core.signature import Signature as Signature
     from rcfc.core.signature import decode as decode
+    from rcfc.errors import Error as Error
     from rcfc.errors import InputError as InputError
     from rcfc.errors import StreamError as StreamError
     from rcfc.models import load_model as load_model
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 
 _HOMES = {
+    "Error": "errors",
     "Features": "core.features",
     "Index": "search",
     "InputError": "errors",

@@ -1,15 +1,27 @@
-"""The two kinds of error: a peer's invalid bitstream, and a caller's mistake."""
+"""The errors that we raise, which all derive from `Error`.
+
+Two kinds must never be confused. A `StreamError` is a verdict: a peer's bitstream breaks the
+specification. An `InputError` says only that the work cannot be done as it was asked.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 
-class InputError(ValueError):
+class Error(Exception):
+    """The base of every error of the codec and of the conformance suite."""
+
+
+class InputError(Error, ValueError):
     """An argument or a file that cannot be used. The message names the cause."""
 
 
-class StreamError(Exception):
+class OutputExistsError(InputError):
+    """A file of other content lies where an output would go, and nobody asked to replace it."""
+
+
+class StreamError(Error):
     """A bitstream that breaks `clause` of the specification at `bit_offset`."""
 
     def __init__(self, code: str, clause: str, bit_offset: int, detail: str) -> None:
@@ -39,7 +51,8 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from error
+        error.args = (f"{source}: {error}",)
+        raise
     except StreamError as error:
         detail = f"{source}: {error.detail}"
         raise StreamError(error.code, error.clause, error.bit_offset, detail) from error

@@ -15,7 +15,6 @@ MAX_STREAM_BYTES = 1 << 20
 
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FIRST_READ = 1 << 16
-_protected: list[PathLike] = []
 
 
 def read_limited(path: PathLike, limit: int, what: str) -> bytes:
@@ -43,7 +42,9 @@ def read_stream(path: PathLike) -> bytes:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block finishes."""
-    protect_inputs(path, _protected)
+    from rcfc.outputs import check_writable
+
+    check_writable(path)
     target = Path(path)
     try:
         if target.exists() and not target.is_file():
@@ -69,16 +70,6 @@ def write_file(path: PathLike, content: bytes | str) -> None:
         file.write(
             content.encode(errors="backslashreplace") if isinstance(content, str) else content
         )
-
-
-@contextmanager
-def protecting(source: PathLike) -> Iterator[None]:
-    """Within the block, no write replaces this input."""
-    _protected.append(source)
-    try:
-        yield
-    finally:
-        _protected.remove(source)
 
 
 def protect_inputs(output: PathLike | None, inputs: Iterable[PathLike]) -> None:

@@ -1,6 +1,11 @@
-"""What every command shares: lazy loading, exit status, the common options and output."""
+"""What the commands of `rcfc` and `rcfc-conform` share: their group, options and printing.
+
+Results go to standard output through `emit` and notices to standard error through `notice`. Both
+spell out control characters, since file names and adapters' replies are not ours to trust.
+"""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
@@ -9,18 +14,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from rcfc.errors import InputError, StreamError
-from rcfc.files import protecting
+from rcfc.cli.ending import EXIT_DIFFERS as EXIT_DIFFERS
+from rcfc.cli.ending import EXIT_INTERRUPTED as EXIT_INTERRUPTED
+from rcfc.cli.ending import EXIT_UNABLE as EXIT_UNABLE
+from rcfc.cli.ending import ending_cleanly
+from rcfc.errors import InputError
+from rcfc.outputs import Kind, check_output, check_vacant, protecting
+from rcfc.text import visible
 from rcfc.tuning import tune_process
 
 if TYPE_CHECKING:
     from rcfc.core.model import Model
 
 Item = TypeVar("Item")
-
-EXIT_DIFFERS = 1
-EXIT_UNABLE = 2
-EXIT_INTERRUPTED = 130
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -43,22 +49,42 @@ class Commands(click.Group):
         command: click.Command = getattr(import_module(module), function)
         return command
 
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with ending_cleanly():
+            return super().make_context(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         tune_process()
-        try:
+        with ending_cleanly():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except StreamError as error:
-            message, status = str(error), EXIT_DIFFERS
-        except (InputError, OSError) as error:
-            message, status = str(error), EXIT_UNABLE
-        except MemoryError:
-            message, status = "out of memory", EXIT_UNABLE
-        except KeyboardInterrupt:
-            message, status = "interrupted", EXIT_INTERRUPTED
-        notice(f"error: {message}")
-        raise click.exceptions.Exit(status)
+
+
+class Output(click.Path):
+    """The type of an option that names a file to write. It is checked before the work starts."""
+
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(path_type=Path, readable=False)
+        self.kind = kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(value)
+        check_output(path, self.kind)
+        if ctx and not path.is_char_device():
+            owners = ctx.meta.setdefault("rcfc.outputs", {})
+            if owners.setdefault(os.path.realpath(path), param) is not param:
+                raise InputError(f"{path}: two outputs name the same file; each needs its own")
+        return path
+
+
+class OutputFolder(click.Path):
+    """The type of an option that names a folder for `new_folder` to make."""
+
+    def __init__(self) -> None:
+        super().__init__(path_type=Path, readable=False)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        check_vacant(value)
+        return Path(value)
 
 
 def open_model(source: str) -> "Model":
@@ -84,6 +110,7 @@ model_option = click.option(
     help="A shipped model's name, or a model file.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+force_option = click.option("--force", is_flag=True, help="Replace outputs that exist and differ.")
 
 
 def bytes_option(description: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -92,7 +119,16 @@ def bytes_option(description: str) -> Callable[[Callable[..., Any]], Callable[..
 
 
 def emit(text: str) -> None:
-    """Write a result to standard output, whatever that can encode."""
+    """Write a result that is laid out with line breaks and tabs. Prefer `emit_lines` for names."""
+    _print("\n".join("\t".join(map(visible, line.split("\t"))) for line in text.split("\n")))
+
+
+def emit_lines(lines: Iterable[str]) -> None:
+    """Write a result, line by line. Not even a line break inside a name can forge another line."""
+    _print("\n".join(map(visible, lines)))
+
+
+def _print(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
@@ -102,7 +138,8 @@ def emit_json(value: object) -> None:
 
 
 def notice(text: str) -> None:
-    click.echo(text, err=True)
+    """Write one line to standard error."""
+    click.echo(visible(text), err=True)
 
 
 def progress(items: Iterable[Item], total: int | None, unit: str) -> Iterable[Item]:
