@@ -1,6 +1,6 @@
 """Photos to SIFT features. Informative: nothing here is bit-exact across machines.
 
-Importing this package is cheap; OpenCV and Pillow load when the first photo is read.
+Importing this package is cheap; a decoder loads when the first photo of its format is read.
 """
 
 from __future__ import annotations
@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 
     from rcfc.core.features import Features
 
-__all__ = ["MAX_FEATURES", "MAX_SIDE", "PHOTO_SUFFIXES", "Photo", "extract", "read_grey"]
+__all__ = [
+    "MAX_FEATURES",
+    "MAX_SIDE",
+    "PHOTO_SUFFIXES",
+    "Photo",
+    "extract",
+    "read_grey",
+    "read_samples",
+]
 
 Photo: TypeAlias = "str | os.PathLike[str] | NDArray[Any]"
 
@@ -28,24 +36,38 @@ PHOTO_SUFFIXES = frozenset(
 )
 
 
-def read_grey(photo: Photo) -> NDArray[np.uint8]:
-    """Return the reduced picture: upright, grey and at most 640 pixels a side.
+def read_samples(photo: Photo) -> NDArray[np.uint8]:
+    """Return the upright 8-bit samples of a photo: grey (height, width) or RGB (height, width, 3).
 
     `photo` is a path, or an array of shape (height, width) or (height, width, channels) in grey,
     RGB or RGBA order. Its type is uint8, uint16, bool, or floating point from 0 to 1.
+    The picture has its full size, except that a JPEG gives its luma and may be scaled down, never
+    to less than 640 pixels on the longer side.
     Raises InputError for anything that is not a whole picture within the pixel limit.
     """
-    from rcfc.photos import pictures
+    from rcfc.photos import formats, samples
 
     if isinstance(photo, str | os.PathLike):
-        return pictures.from_file(photo, MAX_SIDE)
-    return pictures.from_array(photo, MAX_SIDE)
+        return formats.from_file(photo)
+    return samples.from_array(photo)
+
+
+def read_grey(photo: Photo) -> NDArray[np.uint8]:
+    """Return the reduced picture: the samples of `read_samples`, grey and at most 640 a side."""
+    import cv2
+    import numpy as np
+    from PIL import Image
+
+    grey = np.asarray(Image.fromarray(read_samples(photo)).convert("L"))
+    scale = min(1.0, MAX_SIDE / max(grey.shape))
+    size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def extract(photo: Photo) -> Features:
     """Return the at most 300 most relevant SIFT features of a photo, best first.
 
-    `photo` is as for `read_grey`, and keypoints are positions in the picture which that returns.
+    `photo` is as for `read_samples`, and keypoints are positions in the picture of `read_grey`.
     A photo without texture gives no features, which is not an error.
     """
     from rcfc.photos import sift

@@ -10,11 +10,13 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
+from click.testing import CliRunner
 from PIL import Image, ImageCms
 from skimage import data
 
 from rcfc import InputError
-from rcfc.photos import extract, read_grey
+from rcfc.cli.convert import convert
+from rcfc.photos import extract, read_grey, read_samples
 
 PHOTO = Image.fromarray(data.astronaut()[:240:2, 100:420:2])
 GREY = np.asarray(PHOTO.convert("L"))
@@ -217,3 +219,28 @@ def test_32_bit_integer_samples_are_refused_not_darkened(tmp_path):
     Image.fromarray(np.arange(256, dtype=np.int32).reshape(16, 16)).save(tmp_path / "deep.tif")
     with pytest.raises(InputError, match="not int32 from 0 to 255"):
         read_grey(tmp_path / "deep.tif")
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("kind", ["PNG", "PPM", "TIFF", "BMP", "JPEG2000"])
+def test_lossless_formats_give_their_samples_untouched(tmp_path, kind, mode):
+    wide = PHOTO.convert(mode).resize((1501, 9))
+    wide.save(tmp_path / "wide", kind)
+    assert np.array_equal(read_samples(tmp_path / "wide"), wide)
+
+
+@pytest.mark.parametrize(("width", "kept"), [(1279, 1279), (1280, 640), (2567, 641), (6000, 750)])
+def test_a_jpeg_is_never_scaled_below_what_the_extractor_keeps(tmp_path, width, kept):
+    PHOTO.resize((width, 64)).save(tmp_path / "wide.jpg")
+    assert read_samples(tmp_path / "wide.jpg").shape[1] == kept
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+def test_convert_saves_the_samples_that_features_come_from(tmp_path, kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo, saved = tmp_path / "photo.jpg", tmp_path / "saved.png"
+    PHOTO.resize((1403, 1001)).save(photo, kind, exif=exif)
+    assert CliRunner().invoke(convert, [str(photo), "-o", str(saved)]).exit_code == 0
+    assert np.array_equal(Image.open(saved), read_samples(photo))
+    assert np.array_equal(extract(saved).descriptors, extract(photo).descriptors)
