@@ -1,14 +1,17 @@
-"""The decorator for hot loops. Importing this module imports Numba, which is slow."""
+"""The decorators for hot loops. Importing this package imports Numba, which is slow.
 
-import inspect
-import zlib
+A kernel is compiled on its first call, and its machine code is kept on disk for later processes.
+What is kept can only save time: it never changes a result, and no trouble with it is an error.
+"""
+
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
+
+from rcfc.jit.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,20 +26,12 @@ WIDE_VECTORS = not numba.config.DISABLE_JIT and _PROCESSOR in ("znver4", "znver5
 
 def kernel(function: Function) -> Function:
     """Compile on first call and keep the result on disk. A kernel releases the GIL."""
-    # Numba would reuse the machine code after a change to a callee or a constant in another file.
-    function.__qualname__ += _fingerprint(Path(inspect.getfile(function)).parent)
-    options = {"nogil": True, "fastmath": _EXACT_MATH, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:
-        # Neither the package nor the user's cache folder can be written.
-        return cast(Function, numba.njit(function, **options))
-
-
-@cache
-def _fingerprint(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return f"_{zlib.crc32(sources):08x}"
+    compiled = numba.njit(function, nogil=True, fastmath=_EXACT_MATH, error_model="numpy")
+    if not numba.config.DISABLE_JIT:
+        # Numba raises this if neither the package nor the user's cache folder can be written.
+        with suppress(RuntimeError):
+            compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
 
 
 def fused(function: Function) -> Function:
