@@ -22,13 +22,25 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("CI"):
+def account_for_skip(report):
+    """CI first runs without outside tools and notes what skips. Those tests may not skip again."""
+    if report.skipped and (notes := os.environ.get("RCFC_TEST_SKIPPED")):
+        with Path(notes).open("a") as file:
+            file.write(f"{report.nodeid}\n")
+    elif report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"no test may be skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return account_for_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return account_for_skip((yield))
 
 
 @pytest.fixture(scope="session")

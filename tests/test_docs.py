@@ -19,6 +19,7 @@ import rcfc
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_TOOL = re.compile(r"(?:^|[&|;(])\s*(cc|git|iverilog|vvp)\s", re.MULTILINE)
 
 
 def examples(page):
@@ -53,8 +54,8 @@ def test_examples_run(page, materials, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
             continue
-        for program in ("bash", "cc", "iverilog"):
-            if re.search(rf"^{program}\b", f"bash\n{code}", re.M) and not shutil.which(program):
+        for program in ("bash", *_TOOL.findall(code)):
+            if not shutil.which(program):
                 pytest.skip(f"needs {program}")
         result = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
         assert result.returncode == 0, code + result.stdout + result.stderr

@@ -4,13 +4,21 @@ Two kinds must never be confused. A `StreamError` is a verdict: a peer's bitstre
 specification. An `InputError` says only that the work cannot be done as it was asked.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import NamedTuple, Self
 
 
 class Error(Exception):
     """The base of every error of the codec and of the conformance suite."""
+
+    suggestions: Mapping[str, object] = MappingProxyType({})
+    """Arguments that may mend it. The commands show them as options; a message never names one."""
+
+    def suggesting(self, **arguments: object) -> Self:
+        self.suggestions = arguments
+        return self
 
 
 class InputError(Error, ValueError):
@@ -30,6 +38,10 @@ class StreamError(Error):
         self.clause = clause
         self.bit_offset = bit_offset
         self.detail = detail
+
+    def reworded(self, detail: str) -> "StreamError":
+        same = StreamError(self.code, self.clause, self.bit_offset, detail)
+        return same.suggesting(**self.suggestions)
 
     def __str__(self) -> str:
         return f"{self.detail} ({self.code} at bit {self.bit_offset}, clause {self.clause})"
@@ -54,5 +66,4 @@ def naming(source: object) -> Iterator[None]:
         error.args = (f"{source}: {error}",)
         raise
     except StreamError as error:
-        detail = f"{source}: {error.detail}"
-        raise StreamError(error.code, error.clause, error.bit_offset, detail) from error
+        raise error.reworded(f"{source}: {error.detail}") from error

@@ -1,17 +1,48 @@
-"""Settings for a whole process. Commands and workers apply them; the library never does."""
+"""Settings for a whole process: its garbage collector, its allocator and its libraries' threads.
+
+Our commands and their workers apply them. The library never does, since it is a guest in the
+caller's process.
+"""
 
 import atexit
 import ctypes
 import gc
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
-# Where workers already fill the cores, their libraries get one thread each.
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
-)
 _M_TOP_PAD = -2
 _M_MMAP_THRESHOLD = -3
+
+
+def thread_limits(opencv_threads: int = 1) -> dict[str, str]:
+    """The variables that libraries read as they load.
+
+    BLAS always gets one thread. Our matrices are too small to share out, and on a busy machine
+    its threads wait for each other many times longer than they work.
+    """
+    blas = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    return blas | {"OPENCV_FOR_THREADS_NUM": str(opencv_threads)}
+
+
+@contextmanager
+def limiting_threads(opencv_threads: int) -> Iterator[None]:
+    """Limit the libraries that have loaded, as NumPy's BLAS has, and those that load later."""
+    from threadpoolctl import threadpool_limits
+
+    limits = thread_limits(opencv_threads)
+    before = {name: os.environ[name] for name in limits if name in os.environ}
+    os.environ.update(limits)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        # A program that we start later, such as a vendor's adapter, must not inherit them.
+        for name in limits:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 @cache

@@ -2,18 +2,21 @@
 
 import os
 import signal
-import sys
+import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import import_module
+from threading import Thread
 from typing import NamedTuple
 
 from rcfc.errors import InputError
-from rcfc.tuning import ONE_THREAD, tune_process
+from rcfc.tuning import thread_limits, tune_process
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_WATCH_SECONDS = 0.2
 
 
 class Workers(NamedTuple):
@@ -24,11 +27,13 @@ class Workers(NamedTuple):
     """What a task raises if its worker died."""
 
 
+@cache
 def core_count() -> int:
-    """The cores that this process may use."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, within its affinity and its container's quota."""
+    import loky
+
+    count: int = loky.cpu_count()
+    return count
 
 
 @contextmanager
@@ -45,27 +50,31 @@ def processes(count: int) -> Iterator[Workers]:
     """Fresh interpreters. Unlike those of `multiprocessing`, they do not rerun the main script."""
     import loky
 
-    executor = loky.ProcessPoolExecutor(count, initializer=_start_worker, env=ONE_THREAD)
+    executor = loky.ProcessPoolExecutor(
+        count, initializer=_start_worker, initargs=[os.getpid()], env=thread_limits()
+    )
     try:
         yield Workers(executor, count, (loky.BrokenProcessPool,))
     finally:
         executor.shutdown(kill_workers=True)
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-    from threading import Thread
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_end_with, args=[parent], daemon=True).start()
+    tune_process()
 
+
+def _end_with(parent: int) -> None:
+    """The parent names itself, since it may be gone already. A killed one may stay a zombie."""
     import psutil
 
-    def watch(parent: psutil.Process | None) -> None:
-        if parent:
-            parent.wait()
-            os._exit(1)
-
-    tune_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=watch, args=[psutil.Process().parent()], daemon=True).start()
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
+    os._exit(1)
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """What the commands that work through many files share."""
 
 import logging
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,11 +11,14 @@ import click
 
 from rcfc.batch import map_files, plan_outputs
 from rcfc.batch.workers import core_count
-from rcfc.cli.common import EXIT_UNABLE, PATH, emit, emit_json, notice, progress
+from rcfc.cli.common import EXIT_UNABLE, PATH, emit_facts, emit_json, notice, progress
+from rcfc.cli.ending import describe
 from rcfc.errors import InputError
-from rcfc.files import protect_inputs, write_file
 from rcfc.inputs import FEATURE_SUFFIXES, find_files
-from rcfc.tuning import ONE_THREAD
+from rcfc.outputs import Kind, check_home, check_output, protect_inputs, write_file, write_new_file
+from rcfc.streams import SUFFIXES
+from rcfc.streams.outputs import check_name
+from rcfc.tuning import limiting_threads
 
 Value = TypeVar("Value")
 
@@ -64,9 +67,11 @@ class Batch:
     def run(
         self, function: Callable[[Path], Value], files: Collection[Path]
     ) -> Iterator[tuple[Path, Value]]:
-        if len(files) >= (self.jobs or core_count()):
-            os.environ.update(ONE_THREAD)
-        with closing(map_files(function, files, self.jobs, self.cluster)) as outcomes:
+        threads_each = max((self.jobs or core_count()) // max(len(files), 1), 1)
+        with (
+            limiting_threads(threads_each),
+            closing(map_files(function, files, self.jobs, self.cluster)) as outcomes,
+        ):
             for outcome in progress(outcomes, len(files), "file"):
                 if outcome.error:
                     self.fail(outcome.path, outcome.error)
@@ -74,8 +79,8 @@ class Batch:
                     yield outcome.path, outcome.result()
 
     def fail(self, path: Path, error: Exception) -> None:
-        notice(f"error: {error}")
-        self.failures.append({"input": str(path), "error": str(error)})
+        notice(f"error: {describe(error)}")
+        self.failures.append({"input": str(path), "error": describe(error)})
 
     def finish(self, total: int) -> None:
         if self.failures:
@@ -84,22 +89,32 @@ class Batch:
             raise click.exceptions.Exit(EXIT_UNABLE)
 
 
+class Destination(NamedTuple):
+    """Where the streams of a batch go, as the user stated it."""
+
+    output: str | None
+    force: bool
+    stream_kind: str
+    replaces: Kind
+    """What a single output that the user named may replace."""
+
+
 def encode_files(
     function: Callable[[Path], Encoded],
     inputs: Sequence[Path],
-    output: str | None,
-    suffix: str,
+    destination: Destination,
     batch: Batch,
     settings: Mapping[str, Any],
     as_json: bool,
 ) -> None:
     """Write one stream for each input file, and report them. `settings` head the JSON report."""
     files = gather(inputs)
-    targets = dict(zip(files, _targets(inputs, files, output, suffix), strict=True))
+    outputs, write = _plan(inputs, files, destination)
+    targets = dict(zip(files, outputs, strict=True))
     written = []
     for path, (data, facts, remark) in batch.run(function, files):
         try:
-            write_file(targets[path], data)
+            write(targets[path], data)
         except InputError as error:
             batch.fail(path, error)
             continue
@@ -109,27 +124,27 @@ def encode_files(
         if as_json:
             written.append({"input": str(path), "output": str(targets[path]), **facts})
         else:
-            line = f"{targets[path]}: " + ", ".join(f"{key} {n}" for key, n in facts.items())
-            # The stream itself may be going to standard output.
-            (emit if targets[path].is_file() else notice)(line)
+            emit_facts(targets[path], facts, [targets[path]])
     if as_json:
         emit_json({**settings, "encoded": written, "failed": batch.failures})
     batch.finish(len(files))
 
 
-def _targets(
-    inputs: Sequence[Path], files: dict[Path, str], output: str | None, suffix: str
-) -> list[Path]:
-    if output is None:
-        return plan_outputs(files, None, suffix)
-    target = Path(output)
-    if target.is_dir() or output.endswith(("/", "\\")):
-        return plan_outputs(files, target, suffix)
-    if len(inputs) == 1 and not inputs[0].is_dir():
-        protect_inputs(target, files)
-        if target.suffix.lower() in FEATURE_SUFFIXES:
-            raise InputError(f"{target}: is named like an input; end the output's name in {suffix}")
-        return [target]
-    if target.suffix.lower() == suffix:
-        raise InputError(f"{target}: names one stream, but several inputs need a folder")
-    return plan_outputs(files, target, suffix)
+def _plan(
+    inputs: Sequence[Path], files: dict[Path, str], destination: Destination
+) -> tuple[list[Path], Callable[[Path, bytes], None]]:
+    """The output of each file, checked as far as can be before the work, and how to write it."""
+    output, suffix = destination.output, SUFFIXES[destination.stream_kind]
+    target = None if output is None else Path(output)
+    if output and target and not target.is_dir() and not output.endswith(("/", "\\")):
+        if len(inputs) == 1 and not inputs[0].is_dir():
+            protect_inputs(target, files)
+            check_name(target, destination.stream_kind)
+            check_output(target, destination.replaces)
+            return [target], partial(write_file, kind=destination.replaces)
+        if target.suffix.lower() == suffix:
+            raise InputError(f"{target}: names one stream, but several inputs need a folder")
+    outputs = plan_outputs(files, target, suffix)
+    if target:
+        check_home(target, target)
+    return outputs, partial(write_new_file, force=destination.force)

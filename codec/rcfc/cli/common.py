@@ -133,6 +133,15 @@ def _print(text: str) -> None:
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
+def emit_facts(subject: Path, facts: Mapping[str, object], outputs: Iterable[Path]) -> None:
+    """Say in one line what was written. That is a notice if an output may be standard output."""
+    line = f"{subject}: " + ", ".join(f"{name} {value}" for name, value in facts.items())
+    if all(output.is_file() for output in outputs):
+        emit_lines([line])
+    else:
+        notice(line)
+
+
 def emit_json(value: object) -> None:
     click.echo(json.dumps(value))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rcfc.cli.common import PATH, emit, emit_json, json_option
+from rcfc.cli.common import PATH, emit_json, emit_lines, json_option
 from rcfc.cli.stream_options import stream_options
 from rcfc.errors import StreamError
 from rcfc.streams import Reader, report
@@ -36,4 +36,4 @@ def decode(file: Path, reader: Reader, as_json: bool) -> None:
     columns = map(report.hex_words, report.signatures(stream).values())
     for gaussian, *words in zip(stream.signature.gaussians.tolist(), *columns, strict=True):
         lines.append(f"{gaussian:5}  {'  '.join(words)}")
-    emit("\n".join(lines))
+    emit_lines(lines)

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import click
 
-from rcfc.cli.common import EXIT_DIFFERS, PATH, emit, emit_json, json_option
+from rcfc.cli.common import EXIT_DIFFERS, PATH, emit_json, emit_lines, json_option
 from rcfc.cli.stream_options import png_option, stream_options
 from rcfc.core.signature import check_comparable
 from rcfc.errors import StreamError, naming
-from rcfc.files import protect_inputs
 from rcfc.streams import Reader, report
 from rcfc.streams.difference import Difference, compare
 from rcfc.streams.report import counted
@@ -28,7 +27,6 @@ def diff(first: Path, second: Path, reader: Reader, png: Path | None, as_json: b
     Exit status 1: they differ, or one is invalid.
     """
     paths = first, second
-    protect_inputs(png, paths)
     about = {"files": list(map(str, paths)), "assumed": [reader.assume(p).as_json() for p in paths]}
     try:
         a, b = map(reader.read, paths)
@@ -51,7 +49,7 @@ def diff(first: Path, second: Path, reader: Reader, png: Path | None, as_json: b
         emit_json(about | _as_json(difference))
     else:
         headlines = f"A {first}: {report.headline(a)}", f"B {second}: {report.headline(b)}"
-        emit("\n".join((*headlines, *_lines(difference))))
+        emit_lines((*headlines, *_lines(difference)))
     if difference:
         raise SystemExit(EXIT_DIFFERS)
 

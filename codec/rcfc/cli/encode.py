@@ -7,16 +7,17 @@ import click
 
 import rcfc
 from rcfc.cli import batch
-from rcfc.cli.common import bytes_option, json_option, model_option
+from rcfc.cli.common import bytes_option, force_option, json_option, model_option
 from rcfc.core.model import Model
 from rcfc.core.signature import capacity, validate
 from rcfc.inputs import read_descriptors
-from rcfc.streams import SUFFIXES
+from rcfc.streams.outputs import bare_stream
 
 
 @click.command()
 @batch.inputs_argument
 @batch.output_option
+@force_option
 @bytes_option("The budget of a signature.  [default: the model's reference rate]")
 @model_option
 @batch.jobs_option
@@ -25,6 +26,7 @@ from rcfc.streams import SUFFIXES
 def encode(
     inputs: tuple[Path, ...],
     output: str | None,
+    force: bool,
     budget: int | None,
     model: Model,
     jobs: int | None,
@@ -40,8 +42,7 @@ def encode(
     batch.encode_files(
         partial(_encode_file, model, budget),
         inputs,
-        output,
-        SUFFIXES["signature"],
+        batch.Destination(output, force, "signature", bare_stream("signature", model.k, model.d)),
         batch.Batch(jobs, cluster),
         {"model": model.name, "budget": budget},
         as_json,

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from rcfc.errors import Error, OutputExistsError, StreamError
+from rcfc.errors import Error, StreamError
 from rcfc.text import visible
 
 EXIT_DIFFERS = 1
@@ -25,8 +25,6 @@ EXIT_INTERRUPTED = _EXIT_BY_SIGNAL + signal.SIGINT
 
 _TRACEBACK_VARIABLE = "RCFC_TRACEBACK"
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-# The library says what is wrong. Which option mends it is for the commands to say.
-_ADVICE: dict[type[BaseException], str] = {OutputExistsError: "--force replaces it"}
 
 
 class Terminated(KeyboardInterrupt):
@@ -38,8 +36,13 @@ class Terminated(KeyboardInterrupt):
 
 
 def describe(error: BaseException) -> str:
-    """An error's message, with the option that mends it if there is one."""
-    return f"{error}; {_ADVICE[type(error)]}" if type(error) in _ADVICE else str(error)
+    """An error's message, with the arguments that it suggests spelled as options."""
+    words = []
+    for name, value in (error.suggestions if isinstance(error, Error) else {}).items():
+        words.append(f"-{name}" if len(name) == 1 else "--" + name.replace("_", "-"))
+        if value is not True:
+            words.append(str(value))
+    return f"{error}; try {' '.join(words)}" if words else str(error)
 
 
 @contextmanager

@@ -1,17 +1,17 @@
 """`rcfc inspect`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from rcfc.cli.common import PATH, emit, emit_json, json_option, notice
+from rcfc.cli.common import PATH, emit_json, emit_lines, json_option, notice
 from rcfc.cli.stream_options import png_option, stream_options
 from rcfc.core.signature import Signature, check_comparable
 from rcfc.errors import InputError, StreamError, naming
-from rcfc.files import protect_inputs, read_stream
+from rcfc.files import read_stream
 from rcfc.streams import Reader, parse, report
 from rcfc.streams.fields import Field, list_fields
+from rcfc.text import table
 
 _SHOWN_DIGITS = 32
 
@@ -38,7 +38,6 @@ def inspect(
     """
     if (predicted or original) and not png:
         raise InputError("--predicted and --original add to the picture: give --png too")
-    protect_inputs(png, filter(None, (file, predicted, original)))
     data, assumed = read_stream(file), reader.assume(file)
     about = {"file": str(file), "assumed": assumed.as_json()}
     try:
@@ -50,7 +49,7 @@ def inspect(
             fault = report.fault_as_json(error)
             emit_json(about | {"valid": False, "error": fault, "fields": _as_json(fields)})
         else:
-            emit("\n".join([f"{file}: read as a {assumed}", *_table(fields), _marker(error)]))
+            emit_lines([f"{file}: read as a {assumed}", *_table(fields, error)])
         if png:
             notice(f"{png}: not drawn, as the stream is invalid")
         raise
@@ -65,7 +64,7 @@ def inspect(
         emit_json(about | {"valid": True} | report.contents(stream) | {"fields": _as_json(fields)})
     else:
         notes = [f"note: {remark}" for remark in report.remarks(stream)]
-        emit("\n".join([f"{file}: {report.headline(stream)}", *_table(fields), *notes]))
+        emit_lines([f"{file}: {report.headline(stream)}", *_table(fields), *notes])
 
 
 def _companion(path: Path | None, reader: Reader, like: Signature) -> Signature | None:
@@ -84,20 +83,15 @@ def _as_json(fields: list[Field]) -> list[dict[str, object]]:
     return [field._asdict() for field in fields]
 
 
-def _table(fields: list[Field]) -> Iterator[str]:
-    rows = [("bit", "width", "field", "value", "")]
-    rows += [
-        (str(at), str(width), name, _brief(value), note) for at, width, name, value, note in fields
-    ]
-    names = max(len(row[2]) for row in rows)
-    for at, width, name, value, note in rows:
-        yield f"{at:>7} {width:>6}  {name:{names}}  {value:8}  {note}".rstrip()
+def _table(fields: list[Field], error: StreamError | None = None) -> list[str]:
+    rows: list[tuple[object, ...]] = [("bit", "width", "field", "value", "")]
+    rows += [(at, width, name, _brief(value), note) for at, width, name, value, note in fields]
+    if not error:
+        return table(rows, ">>")
+    *lines, last = table([*rows, (error.bit_offset, "", "FAULT:", "", "")], ">>")
+    return [*lines, f"{last} {error.code}, clause {error.clause}"]
 
 
 def _brief(value: int | str) -> str:
     text = str(value)
     return text if len(text) <= _SHOWN_DIGITS else text[:_SHOWN_DIGITS] + "..."
-
-
-def _marker(error: StreamError) -> str:
-    return f"{error.bit_offset:>7} {'':>6}  FAULT: {error.code}, clause {error.clause}"

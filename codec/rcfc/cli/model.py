@@ -9,8 +9,10 @@ import click
 from rcfc.cli.common import (
     PATH,
     Commands,
-    emit,
+    Output,
     emit_json,
+    emit_lines,
+    force_option,
     json_option,
     notice,
     open_model,
@@ -18,8 +20,16 @@ from rcfc.cli.common import (
 )
 from rcfc.core.model import SIGNATURE, Model
 from rcfc.errors import InputError
-from rcfc.files import protect_inputs, write_file
 from rcfc.models import SHIPPED, SUFFIX, load_model, model_path
+from rcfc.outputs import (
+    MODEL,
+    check_output,
+    check_writable,
+    protect_inputs,
+    write_file,
+    write_new_file,
+)
+from rcfc.text import table
 
 if TYPE_CHECKING:
     from rcfc.models.importing import Imported
@@ -57,13 +67,15 @@ def list_models(sources: tuple[str, ...], as_json: bool) -> None:
         queries = " ".join(map(str, model.point_bytes.values()))
         sections = " ".join(model.sections)
         rows.append([*map(str, shape), queries, sections, model.hashes[SIGNATURE][:12]])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    emit("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    emit_lines(table(rows))
 
 
 @click.command("import")
 @click.argument("file", type=PATH)
-@click.option("--output", "-o", type=PATH, help=f"The model file.  [default: FILE, as {SUFFIX}]")
+@click.option(
+    "--output", "-o", type=Output(MODEL), help=f"The model file.  [default: FILE, as {SUFFIX}]"
+)
+@force_option
 @click.option(
     "--descriptors",
     "samples",
@@ -74,7 +86,12 @@ def list_models(sources: tuple[str, ...], as_json: bool) -> None:
 @click.option("--as-stated", is_flag=True, help="Import a model even if its file looks mistaken.")
 @json_option
 def import_(
-    file: Path, output: Path | None, samples: tuple[Path, ...], as_stated: bool, as_json: bool
+    file: Path,
+    output: Path | None,
+    force: bool,
+    samples: tuple[Path, ...],
+    as_stated: bool,
+    as_json: bool,
 ) -> None:
     """Quantise a floating-point PCA and GMM, and report what that cost.
 
@@ -95,11 +112,9 @@ def import_(
     """
     from rcfc.models.importing import import_model
 
-    if output is None:
-        output = file.parent / (file.stem + SUFFIX)
-        if output.exists():
-            # It may have been trained further, and nobody named it.
-            raise InputError(f"{output}: exists; give it with -o to replace it")
+    is_named = output is not None
+    output = output or file.parent / (file.stem + SUFFIX)
+    check_writable(output)
     sources, pictures = [], None
     if samples:
         from rcfc.inputs import find_files, read_descriptors
@@ -108,7 +123,10 @@ def import_(
         pictures = map(read_descriptors, progress(sources, len(sources), "file"))
     protect_inputs(output, [file, *sources])
     imported = import_model(file, pictures, as_stated=as_stated)
-    write_file(output, bytes(imported.model))
+    if is_named:
+        write_file(output, bytes(imported.model), MODEL)
+    else:
+        write_new_file(output, bytes(imported.model), force=force)
     for warning in imported.warnings:
         notice(f"warning: {warning}")
     measured_on = "your descriptors" if samples else "the stored sample"
@@ -117,7 +135,7 @@ def import_(
         about = _describe(imported.model, output) | {"name": output.stem}
         emit_json(about | cost | {"measured_on": measured_on, "warnings": imported.warnings})
     else:
-        emit("\n".join(_cost(imported, output, measured_on)))
+        emit_lines(_cost(imported, output, measured_on))
 
 
 @click.command()
@@ -145,6 +163,8 @@ def export(source: str, output: Path | None, form: str | None) -> None:
     form = form or _FORMAT_BY_SUFFIX.get(suffix, "json")
     if suffix == SUFFIX or (suffix == ".npz" and form != "floats"):
         raise InputError(f"{output}: format {form} does not go in a {suffix} file")
+    if output:
+        check_output(output, exporting.EXPORTED)
     content: str | bytes
     if form == "floats":
         floats = exporting.to_floats(model)
@@ -152,7 +172,7 @@ def export(source: str, output: Path | None, form: str | None) -> None:
     else:
         content = exporting.to_c_header(model) if form == "c" else exporting.to_json(model)
     if output:
-        write_file(output, content)
+        write_file(output, content, exporting.EXPORTED)
     else:
         click.echo(content, nl=False)
 

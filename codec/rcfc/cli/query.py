@@ -7,15 +7,15 @@ import click
 
 import rcfc
 from rcfc.cli import batch
-from rcfc.cli.common import PATH, emit, emit_json, json_option, model_option, notice
-from rcfc.cli.residual import check_name
+from rcfc.cli.common import PATH, emit_facts, emit_json, force_option, json_option, model_option
 from rcfc.core.model import Model
 from rcfc.core.query_header import FORMS, unpack_header
 from rcfc.core.tables import POINTS
 from rcfc.errors import InputError, StreamError, naming
-from rcfc.files import protect_inputs, write_file
 from rcfc.inputs import read_features, write_features
-from rcfc.streams import SUFFIXES, Reader, report
+from rcfc.outputs import check_output, protect_inputs, write_file
+from rcfc.streams import Reader, report
+from rcfc.streams.outputs import QUERY, bare_stream, check_name
 
 _POINTS = dict(zip(("512", "1k", "2k", "4k", "8k", "16k"), POINTS, strict=True))
 
@@ -36,6 +36,7 @@ def query() -> None:
 @query.command()
 @batch.inputs_argument
 @batch.output_option
+@force_option
 @click.option(
     "--point",
     type=_Point(list(_POINTS)),
@@ -63,6 +64,7 @@ def query() -> None:
 def encode(
     inputs: tuple[Path, ...],
     output: str | None,
+    force: bool,
     point: str,
     form: str,
     corrections: int | None,
@@ -84,8 +86,7 @@ def encode(
     batch.encode_files(
         partial(_encode_file, model, budget, form, corrections),
         inputs,
-        output,
-        SUFFIXES["query"],
+        batch.Destination(output, force, "query", QUERY),
         batch.Batch(jobs, cluster),
         {"model": model.name, "point": budget, "form": form, "corrections": corrections},
         as_json,
@@ -133,10 +134,12 @@ def decode(
     targets = [path for path in (output, predicted, features) if path]
     if len({path.resolve() for path in targets}) < len(targets):
         raise InputError("two outputs name the same file")
+    signature_file = bare_stream("signature", model.k, model.d)
     for path in targets:
         protect_inputs(path, [file])
         if path != features:
             check_name(path, "signature")
+            check_output(path, signature_file)
     about = {"file": str(file), "model": model.name}
     try:
         decoded = Reader("query", model).read(file).query
@@ -150,7 +153,7 @@ def decode(
         write_features(features, decoded.features)
     for target, signature in ((output, decoded.signature), (predicted, decoded.predicted)):
         if target:
-            write_file(target, bytes(signature))
+            write_file(target, bytes(signature), signature_file)
     facts = {
         "point": decoded.point,
         "form": decoded.form,
@@ -165,6 +168,4 @@ def decode(
     if as_json:
         emit_json(about | {"valid": True, "signature": bytes(decoded.signature).hex()} | facts)
     else:
-        # An output may be standard output itself.
-        say = emit if all(path.is_file() for path in targets) else notice
-        say(f"{file}: " + ", ".join(f"{name} {value}" for name, value in facts.items()))
+        emit_facts(file, facts, targets)

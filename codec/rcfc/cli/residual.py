@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from rcfc.cli.common import PATH, bytes_option, emit, emit_json, json_option, notice
+from rcfc.cli.common import PATH, bytes_option, emit_facts, emit_json, json_option
 from rcfc.cli.stream_options import stream_options
 from rcfc.core.residual import apply_residual, encode_residual
 from rcfc.core.signature import Signature, validate
 from rcfc.errors import InputError
-from rcfc.files import protect_inputs, write_file
-from rcfc.streams import SUFFIXES, Reader, kind_by_suffix
+from rcfc.outputs import protect_inputs, write_file
+from rcfc.streams import Reader
+from rcfc.streams.outputs import bare_stream, check_name
 
 _output_option = click.option("--output", "-o", type=PATH, required=True, metavar="OUT")
 
@@ -77,16 +78,6 @@ def _signature(reader: Reader, path: Path) -> Signature:
     return reader.read(path).signature
 
 
-def check_name(path: Path, kind: str) -> None:
-    """Refuse a file that is named like another kind. Nothing else tells bare streams apart."""
-    from rcfc.inputs import FEATURE_SUFFIXES
-
-    is_input = path.suffix.lower() in FEATURE_SUFFIXES
-    named = "photo or descriptor file" if is_input else kind_by_suffix(path)
-    if named not in (None, kind):
-        raise InputError(f"{path}: is named like a {named}; a {kind} ends in {SUFFIXES[kind]}")
-
-
 def _finish(
     output: Path,
     kind: str,
@@ -98,11 +89,9 @@ def _finish(
 ) -> None:
     protect_inputs(output, inputs)
     check_name(output, kind)
-    write_file(output, data)
+    write_file(output, data, bare_stream(kind, shape.k, shape.d))
     facts = {"k": shape.k, "d": shape.d, "bytes": len(data), **facts}
     if as_json:
         emit_json({"output": str(output), **facts})
     else:
-        # The stream itself may be going to standard output.
-        say = emit if output.is_file() else notice
-        say(f"{output}: " + ", ".join(f"{name} {value}" for name, value in facts.items()))
+        emit_facts(output, facts, [output])

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
-from rcfc.cli.common import PATH, to_model
-from rcfc.streams import DEFAULT_D, DEFAULT_K, KINDS, SUFFIXES, Reader
+from rcfc.cli.common import Output, to_model
+from rcfc.core.signature import DEFAULT_D, DEFAULT_K
+from rcfc.outputs import PICTURE
+from rcfc.streams import KINDS, SUFFIXES, Reader
 
 _OPTIONS = (
     click.option(
@@ -30,7 +32,9 @@ _OPTIONS = (
         "-d", type=int, metavar="N", help=f"Bits per word, without a model.  [default: {DEFAULT_D}]"
     ),
 )
-png_option = click.option("--png", type=PATH, metavar="OUT", help="Also draw the bits, as a PNG.")
+png_option = click.option(
+    "--png", type=Output(PICTURE), metavar="OUT", help="Also draw the bits, as a PNG."
+)
 
 
 def stream_options(command: Callable[..., Any]) -> Callable[..., Any]:

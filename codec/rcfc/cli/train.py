@@ -6,18 +6,27 @@ import click
 from click.core import ParameterSource
 
 from rcfc.cli.batch import gather, inputs_argument
-from rcfc.cli.common import EXIT_UNABLE, PATH, emit, emit_json, json_option, notice, progress
+from rcfc.cli.common import (
+    EXIT_UNABLE,
+    Output,
+    emit_json,
+    emit_lines,
+    json_option,
+    notice,
+    progress,
+)
+from rcfc.cli.ending import describe
 from rcfc.core.model import SECTION_ORDER, SIGNATURE, Model
 from rcfc.core.tables import PREPROCESSINGS
 from rcfc.errors import InputError
-from rcfc.files import protect_inputs, replacing
 from rcfc.models import load_model
+from rcfc.outputs import MODEL, protect_inputs, write_file
 from rcfc.training import train_model
 
 
 @click.command()
 @inputs_argument
-@click.option("--output", "-o", type=PATH, required=True, help="The model file to write.")
+@click.option("--output", "-o", type=Output(MODEL), required=True, help="The model file to write.")
 @click.option("-k", default=128, show_default=True, help="Gaussians: a multiple of 8.")
 @click.option("-d", default=32, show_default=True, help="Bits per Gaussian: a multiple of 8.")
 @click.option(
@@ -53,26 +62,25 @@ def train(
     failures = []
 
     def report(error: InputError) -> None:
-        notice(f"error: {error}")
+        notice(f"error: {describe(error)}")
         failures.append(str(error))
 
-    with replacing(output) as file:  # Opened first: an unusable path must not cost the training.
-        model = train_model(
-            files,
-            k,
-            d,
-            preprocessing=preprocessing,
-            seed=seed,
-            base=start,
-            on_error=report,
-            progress=lambda chosen: progress(chosen, len(chosen), "file"),
-        )
-        file.write(bytes(model))
+    model = train_model(
+        files,
+        k,
+        d,
+        preprocessing=preprocessing,
+        seed=seed,
+        base=start,
+        on_error=report,
+        progress=lambda chosen: progress(chosen, len(chosen), "file"),
+    )
+    write_file(output, bytes(model), MODEL)
     if as_json:
         about = {"file": str(output), "k": model.k, "d": model.d, "hashes": model.hashes}
         emit_json(about | {"errors": failures})
     else:
-        emit(f"{output}: k={model.k}, d={model.d}, hash {model.hashes[SIGNATURE][:12]}")
+        emit_lines([f"{output}: k={model.k}, d={model.d}, hash {model.hashes[SIGNATURE][:12]}"])
     if failures:
         notice(f"error: the model was trained without {len(failures):,} unreadable file(s)")
         raise click.exceptions.Exit(EXIT_UNABLE)

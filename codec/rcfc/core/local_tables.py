@@ -10,7 +10,7 @@ import numpy as np
 from rcfc.core.features import DESCRIPTOR_LENGTH
 from rcfc.core.model import LOCAL, Model
 from rcfc.core.query_header import model_id
-from rcfc.core.tables import Table
+from rcfc.core.tables import Table, frozen
 from rcfc.errors import InputError, naming
 
 TOTAL_BITS = 16
@@ -65,7 +65,7 @@ class LocalTables:
             table, stored = getattr(self, name), record[name]
             if table.shape != stored.shape or np.any(table.astype(stored.base) != table):
                 raise InputError(f"table {name} is not {stored.shape} {stored.base.name} (LOC-1)")
-            table.flags.writeable = False
+            vars(self)[name] = frozen(table)
         axes, grades, _, symbols = self._sizes
         if not 1 <= axes <= DESCRIPTOR_LENGTH or not grades:
             raise InputError(f"there must be 1 to {DESCRIPTOR_LENGTH} axes, and a grade (LOC-1)")

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Self
+from typing import NoReturn, Self
 
 from rcfc.core.matcher import check_weights
 from rcfc.core.signature import stream_size
@@ -22,23 +22,54 @@ _FILE_HEADER = struct.Struct(">4sHH")
 _SECTION_HEADER = struct.Struct(">4sI32s")
 
 
+class _Hashes(dict[str, str]):
+    """A read-only dict. Unlike a `MappingProxyType`, it can be pickled and written as JSON."""
+
+    def _refuse(self, *_args: object, **_keywords: object) -> NoReturn:
+        raise TypeError("a model's hashes cannot be changed")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type[dict[str, str]], tuple[dict[str, str]]]:
+        return dict, (dict(self),)
+
+
 class Model:
-    """An immutable, validated model. The name is a label and no part of its identity."""
+    """A validated model. The name is a label and no part of its identity.
+
+    Shipped models are cached and shared, so nothing that can be reached from one can be changed.
+    """
+
+    name: str
+    sections: Mapping[str, bytes]
+    tables: SignatureTables
+    k: int
+    d: int
+    _weights: tuple[int, ...] | None
 
     def __init__(self, sections: Mapping[str, bytes], name: str = "unnamed") -> None:
         if SIGNATURE not in sections or not set(sections) <= set(SECTION_ORDER):
             raise InputError(f"the sections must be {SIGNATURE} and any of {LOCAL}, {WEIGHTS}")
-        self.name = name
-        self.sections = MappingProxyType({t: sections[t] for t in SECTION_ORDER if t in sections})
-        self.tables = SignatureTables.from_bytes(sections[SIGNATURE])
-        self.k = self.tables.k
-        self.d = self.tables.d
-        self._weights = _read_weights(sections[WEIGHTS], self.d) if WEIGHTS in sections else None
+        ordered = {tag: bytes(sections[tag]) for tag in SECTION_ORDER if tag in sections}
+        tables = SignatureTables.from_bytes(ordered[SIGNATURE])
+        vars(self).update(
+            name=name,
+            sections=MappingProxyType(ordered),
+            tables=tables,
+            k=tables.k,
+            d=tables.d,
+            _weights=_read_weights(ordered[WEIGHTS], tables.d) if WEIGHTS in ordered else None,
+        )
+
+    def __setattr__(self, name: str, _value: object = None) -> NoReturn:
+        raise AttributeError(f"a model's {name} cannot be changed")
+
+    __delattr__ = __setattr__
 
     @cached_property
     def hashes(self) -> dict[str, str]:
         """The SHA-256 of each section, in hexadecimal, by tag."""
-        return {tag: hashlib.sha256(data).hexdigest() for tag, data in self.sections.items()}
+        return _Hashes((t, hashlib.sha256(data).hexdigest()) for t, data in self.sections.items())
 
     @property
     def weights(self) -> tuple[int, ...]:
@@ -59,7 +90,7 @@ class Model:
         return dict(zip(POINTS, sizes, strict=True))
 
     def lacks(self, what: str) -> InputError:
-        return InputError(f"model {self.name} has no {what}; `rcfc model train --base` adds that")
+        return InputError(f"model {self.name} has no {what}; training on it as a base adds that")
 
     def with_section(self, tag: str, payload: bytes) -> Self:
         return type(self)({**self.sections, tag: payload}, self.name)

@@ -5,15 +5,19 @@ The fixed-length residual has the same syntax, so this is its reader and writer 
 
 from dataclasses import dataclass, field
 from operator import index
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.errors import Fault, InputError
 
+if TYPE_CHECKING:
+    from rcfc.core.model import Model
+
 MAX_K = 2048
 MAX_D = 128
+DEFAULT_K, DEFAULT_D = 128, 32
 
 TRUNCATED_MASK = Fault("truncated-mask", "STR-1")
 TRUNCATED_WORDS = Fault("truncated-words", "STR-3")
@@ -74,7 +78,7 @@ def pack(matrix: NDArray[np.uint8] | NDArray[np.bool_]) -> bytes:
     return np.packbits(present).tobytes() + bytes(words[present].data)
 
 
-def decode(data: Bytes, k: int = 128, d: int = 32) -> Signature:
+def decode(data: Bytes, k: int = DEFAULT_K, d: int = DEFAULT_D) -> Signature:
     """Read a signature stream strictly: whatever is accepted re-encodes to the same bytes."""
     check_shape(k, d)
     data = as_bytes(data)
@@ -124,6 +128,16 @@ def check_shape(k: int, d: int) -> None:
     for name, value, limit in (("k", k, MAX_K), ("d", d, MAX_D)):
         if whole_number(value, name) % 8 or not 8 <= value <= limit:
             raise InputError(f"{name} must be a multiple of 8 from 8 to {limit}, not {value}")
+
+
+def settle_shape(model: "Model | None", k: int | None, d: int | None) -> tuple[int, int]:
+    """The k and d that are stated, or else the model's, or else the default ones."""
+    usual_k, usual_d = (model.k, model.d) if model else (DEFAULT_K, DEFAULT_D)
+    shape = (usual_k if k is None else k, usual_d if d is None else d)
+    check_shape(*shape)
+    if model and shape != (model.k, model.d):
+        raise InputError(f"model {model.name} has k={model.k}, d={model.d}; leave out k and d")
+    return shape
 
 
 def check_comparable(first: Signature, second: Signature) -> None:

@@ -30,6 +30,11 @@ _HEADER = struct.Struct(">HBB7H")
 Table = NDArray[np.int64]
 
 
+def frozen(table: Table) -> Table:
+    """A copy that lies in a `bytes`, so that not even its flags can make it writeable again."""
+    return np.frombuffer(table.tobytes(), table.dtype).reshape(table.shape)
+
+
 def layout(k: int, d: int) -> dict[str, tuple[np.dtype[np.integer], tuple[int, ...]]]:
     """The stored type and the shape of each table, in the order of MOD-2."""
     return {
@@ -69,7 +74,7 @@ class SignatureTables:
             table = getattr(self, name)
             if table.shape != shape or np.any(table.astype(stored) != table):
                 raise InputError(f"table {name} is not {shape} values of type {stored.name}")
-            table.flags.writeable = False
+            vars(self)[name] = frozen(table)
         for shifts, allowed in (
             (self.projection_shift, PROJECTION_SHIFTS),
             (self.precision_shift, PRECISION_SHIFTS),

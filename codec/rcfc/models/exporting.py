@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,25 @@ from rcfc.core.local_tables import local_tables
 from rcfc.core.model import LOCAL, WEIGHTS, Model
 from rcfc.core.query_header import model_id
 from rcfc.core.tables import PREPROCESSINGS, layout
-from rcfc.models.float_file import StatedModel
+from rcfc.files import read_limited
+from rcfc.models.float_file import MAX_FLOAT_MODEL_BYTES, StatedModel, parse_float_model
 from rcfc.models.floats import dequantise
+from rcfc.outputs import Kind
 
 JSON_VERSION = 1
+_C_OPENING = "/* The tables of an RCFC model. Clauses MOD-2, MOD-5 and LOC-1 describe them. */"
+
+
+def _is_exported(path: Path) -> bool:
+    """A float model counts only as we write it. Any other is the user's own, from training."""
+    data = read_limited(path, MAX_FLOAT_MODEL_BYTES, "float model")
+    if data.startswith((_C_OPENING.encode(), b'{\n"version": %d,\n"name": ' % JSON_VERSION)):
+        return True
+    stated = parse_float_model(data)
+    return data in (stated.to_npz(), stated.to_json().encode())
+
+
+EXPORTED = Kind("a model that rcfc exported", _is_exported)
 
 
 def integer_tables(model: Model) -> dict[str, NDArray[Any]]:
@@ -76,7 +92,7 @@ def to_c_header(model: Model, prefix: str | None = None) -> str:
     prefix = re.sub(r"\W", "_", prefix or f"rcfc_{model.name}", flags=re.ASCII).lower()
     macro = prefix.upper()
     lines = [
-        "/* The tables of an RCFC model. Clauses MOD-2, MOD-5 and LOC-1 describe them. */",
+        _C_OPENING,
         f"#ifndef {macro}_MODEL_H\n#define {macro}_MODEL_H\n\n#include <stdint.h>\n",
         *(f"#define {macro}_{name.upper()} {value}" for name, value in scalars(model).items()),
         *(f'#define {macro}_{tag}_SHA256 "{digest}"' for tag, digest in model.hashes.items()),

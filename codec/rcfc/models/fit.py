@@ -43,12 +43,12 @@ def check_fit(stated: StatedModel, descriptors: NDArray[np.uint8], *, as_stated:
     if causes:
         message = f"the GMM does not fit as stated, and would if {', or if '.join(causes)}"
         if not as_stated:
-            raise InputError(f"{message}; correct the file, or insist with --as-stated")
+            raise InputError(f"{message}; correct the file, or insist").suggesting(as_stated=True)
         return [message]
     if found.descriptors > _ORDINARY.descriptors:
         return [
             "the GMM does not fit the descriptors: check preprocessing, input_scale and whiten, "
-            "and that --descriptors gives SIFT like that which trained it"
+            "and that the descriptors are SIFT like that which trained it"
         ]
     return []
 

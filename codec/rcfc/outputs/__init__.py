@@ -13,6 +13,7 @@ Each output appears whole or not at all, and a file that is replaced keeps its m
 """
 
 from rcfc.outputs.files import (
+    check_home,
     check_output,
     check_writable,
     creating,
@@ -31,6 +32,7 @@ __all__ = [
     "MODEL",
     "PICTURE",
     "Kind",
+    "check_home",
     "check_output",
     "check_vacant",
     "check_writable",

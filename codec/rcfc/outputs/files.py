@@ -92,7 +92,8 @@ def creating(path: PathLike, *, force: bool = False) -> Iterator[BinaryIO]:
     def approve(partial: Path) -> None:
         target = _real(path)
         if not force and _has_content(target) and not filecmp.cmp(partial, target, shallow=False):
-            raise OutputExistsError(f"{path}: exists with other content, so it is kept")
+            error = OutputExistsError(f"{path}: exists with other content, so it is kept")
+            raise error.suggesting(force=True)
 
     check_writable(path)
     with _drafting(path, approve) as file:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from rcfc.core.signature import Signature, check_shape, decode, validate
+from rcfc.core.signature import Signature, decode, settle_shape, validate
 from rcfc.errors import InputError, StreamError, naming
 from rcfc.files import PathLike, read_stream
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 SUFFIXES = {"signature": ".rcfc", "residual": ".rcfr", "cdvs": ".cdvs", "query": ".rcfq"}
 KINDS = tuple(SUFFIXES)
 BARE_KINDS = ("signature", "residual")
-DEFAULT_K, DEFAULT_D = 128, 32
 
 _KIND_BY_SUFFIX = {suffix: kind for kind, suffix in SUFFIXES.items()}
 _SUFFIX_LENGTH = 5
@@ -76,13 +75,7 @@ class Reader:
             raise InputError(f"the kind of a stream is one of {', '.join(KINDS)}, not {kind!r}")
         self.kind = kind
         self.stated_model = model
-        self.k = (model.k if model else DEFAULT_K) if k is None else k
-        self.d = (model.d if model else DEFAULT_D) if d is None else d
-        check_shape(self.k, self.d)
-        if model and (self.k, self.d) != (model.k, model.d):
-            raise InputError(
-                f"model {model.name} has k={model.k}, d={model.d}; leave out -k and -d"
-            )
+        self.k, self.d = settle_shape(model, k, d)
         self._assumed = {bare: Assumed(bare, self.k, self.d, model) for bare in BARE_KINDS}
         self._assumed["cdvs"] = Assumed("cdvs")
 
@@ -93,7 +86,8 @@ class Reader:
 
         model = self.stated_model or load_model()
         if (self.k, self.d) != (model.k, model.d):
-            raise InputError(f"this needs a model, not just k={self.k}, d={self.d}: give --model")
+            error = InputError(f"this needs a model, not just k={self.k}, d={self.d}")
+            raise error.suggesting(model="M")
         return model
 
     def assume(self, path: PathLike) -> Assumed:

@@ -1,6 +1,9 @@
 """What a rejected stream looks like. A hint changes the message, and never the verdict."""
 
 import re
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
 
 from rcfc.core.cdvs import read_cdvs
 from rcfc.core.model import LOCAL, MAGIC, Model
@@ -30,23 +33,32 @@ _OTHER_FILES = {
 }
 
 
+class Hint(NamedTuple):
+    text: str
+    suggestions: Mapping[str, object] = MappingProxyType({})
+    """The arguments of a `Reader` that would fit."""
+
+
 def explain(error: StreamError, data: bytes, assumed: Assumed) -> StreamError:
     """The same fault, with the assumption and any hint in its message."""
     detail = f"not a valid {assumed}: {error.detail}"
     if found := hint(data, assumed):
-        detail += f"; {found}"
-    return StreamError(error.code, error.clause, error.bit_offset, detail)
+        return error.reworded(f"{detail}; {found.text}").suggesting(**found.suggestions)
+    return error.reworded(detail)
 
 
-def hint(data: bytes, assumed: Assumed) -> str | None:
+def hint(data: bytes, assumed: Assumed) -> Hint | None:
     if not data:
-        return "the file is empty"
-    likeness = _other_file(data) or _text(data) or _container(data, assumed)
-    return f"it looks like {likeness}" if likeness else _other_shape(data, assumed)
+        return Hint("the file is empty")
+    if likeness := foreign_likeness(data):
+        return Hint(f"it looks like {likeness}")
+    return _container(data, assumed) or _other_shape(data, assumed)
 
 
-def _other_file(data: bytes) -> str | None:
-    return next((what for magic, what in _OTHER_FILES.items() if data.startswith(magic)), None)
+def foreign_likeness(data: bytes) -> str | None:
+    """What the data seems to be, if that is no stream of any kind."""
+    known = (what for magic, what in _OTHER_FILES.items() if data.startswith(magic))
+    return next(known, None) or _text(data)
 
 
 def _text(data: bytes) -> str | None:
@@ -65,19 +77,21 @@ def _text(data: bytes) -> str | None:
     return "text, and a stream is binary"
 
 
-def _container(data: bytes, assumed: Assumed) -> str | None:
+def _container(data: bytes, assumed: Assumed) -> Hint | None:
     if assumed.kind != "cdvs" and _is_cdvs(data):
-        return "a CDVS file: give --kind cdvs"
+        return Hint("it looks like a CDVS file", {"kind": "cdvs"})
     stated = stated_model_id(data)
     if stated is None:
         return None
+    kind = {} if assumed.kind == "query" else {"kind": "query"}
     if _has_id(assumed.model, stated):
-        return None if assumed.kind == "query" else "a query: give --kind query"
-    kind = "" if assumed.kind == "query" else "--kind query and "
+        return Hint("it looks like a query", kind) if kind else None
     for model in map(load_model, SHIPPED):
         if _has_id(model, stated):
-            return f"a query of model {model.name}: give {kind}--model {model.name}"
-    return f"a query of a model that is not shipped: give {kind}--model with its file"
+            return Hint(
+                f"it looks like a query of model {model.name}", kind | {"model": model.name}
+            )
+    return Hint("it looks like a query of a model that is not shipped", kind | {"model": "FILE"})
 
 
 def _has_id(model: Model | None, stated: int) -> bool:
@@ -91,15 +105,16 @@ def _is_cdvs(data: bytes) -> bool:
         return False
 
 
-def _other_shape(data: bytes, assumed: Assumed) -> str | None:
-    kind = "" if assumed.kind in BARE_KINDS else "--kind signature "
-    if not any(data) and 8 * len(data) in _USUAL_K:
-        return f"it would parse, as empty, with {kind}-k {8 * len(data)}"
+def _other_shape(data: bytes, assumed: Assumed) -> Hint | None:
+    kind = {} if assumed.kind in BARE_KINDS else {"kind": "signature"}
+    if not any(data) and (k := 8 * len(data)) in _USUAL_K:
+        return Hint(f"it would parse, as empty, with k={k}", {**kind, "k": k})
     shapes = [(k, d) for k in _USUAL_K if (d := _fitting_d(data, k))]
     if not shapes:
         return None
-    options = " or ".join(f"{kind}-k {k} -d {d}" for k, d in shapes)
-    return f"it would parse with {options}, though that can be chance"
+    listed = " or ".join(f"k={k}, d={d}" for k, d in shapes)
+    text = f"it would parse with {listed}, though that can be chance"
+    return Hint(text, {**kind, "k": shapes[0][0], "d": shapes[0][1]})
 
 
 def _fitting_d(data: bytes, k: int) -> int | None:

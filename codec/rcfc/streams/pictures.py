@@ -1,5 +1,6 @@
 """Bit matrices as pictures, after figures 5 to 8 of the differential paper."""
 
+import io
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from rcfc.core.residual import apply_residual
 from rcfc.core.signature import Signature
 from rcfc.errors import InputError
-from rcfc.files import PathLike, replacing
+from rcfc.files import PathLike
+from rcfc.outputs import write_picture
 from rcfc.streams import Stream
 
 Bits = NDArray[np.uint8]
@@ -41,7 +43,7 @@ def draw_stream(
     """
     decoded = stream.signature
     if predicted is not None and stream.assumed.kind != "residual":
-        raise InputError("--predicted is for a residual")
+        raise InputError("a predicted signature is drawn only with a residual")
     if stream.query:
         predicted = stream.query.predicted
     elif predicted is not None:
@@ -55,7 +57,7 @@ def draw_stream(
         difference = target.matrix ^ predicted.matrix
         draw(path, title, shown, difference, None if original is None else corrected)
     elif original is not None:
-        raise InputError("--original needs a prediction; `rcfc diff --png` draws two signatures")
+        raise InputError("an original is drawn only with a prediction; `rcfc diff` draws any two")
     elif stream.assumed.kind == "residual":
         draw(path, title, {}, decoded.matrix)
     elif stream.cdvs and stream.cdvs.variance is not None:
@@ -76,8 +78,9 @@ def draw(
     Below them come a k × d `difference` and its flips per Gaussian, with those of the `corrected`
     Gaussians set apart.
     """
-    with replacing(path) as file:
-        compose(title, signatures, difference, corrected).savefig(file, format="png", dpi=_DPI)
+    png = io.BytesIO()
+    compose(title, signatures, difference, corrected).savefig(png, format="png", dpi=_DPI)
+    write_picture(path, png.getvalue())
 
 
 def compose(

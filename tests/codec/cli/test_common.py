@@ -28,5 +28,5 @@ def test_no_output_replaces_the_model(model, tmp_path, monkeypatch, command):
     (tmp_path / "mine.rcfm").write_bytes(bytes(model))
     result = CliRunner().invoke(main, [*command.split(), "mine.rcfm", "--model", "./mine.rcfm"])
     assert result.exit_code == 2
-    assert "is also an input" in result.stderr
+    assert ("so it is kept" if "--png" in command else "is also an input") in result.stderr
     assert (tmp_path / "mine.rcfm").read_bytes() == bytes(model)

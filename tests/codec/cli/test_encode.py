@@ -11,9 +11,12 @@ import psutil
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import rcfc
 from rcfc.cli import main
+from rcfc.cli.batch import Batch
+from rcfc.streams.outputs import bare_stream
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +60,7 @@ def test_a_folder_with_a_bad_file_a_blank_photo_and_equal_stems():
     ("line", "cause"),
     [
         ("encode in/a.png -o in/a.png", "is also an input"),
-        ("encode in/a.png -o b.jpg", "named like an input"),
+        ("encode in/a.png -o b.jpg", "named like a photo"),
         ("encode in -o in/a.png", "need a folder"),
         ("encode in -o all.rcfc", "need a folder"),
         ("encode in --bytes 15", "less than the 16 of the mask"),
@@ -70,6 +73,42 @@ def test_a_folder_with_a_bad_file_a_blank_photo_and_equal_stems():
 def test_refusals_write_nothing(line, cause):
     assert cause in run(line, 2).stderr
     assert [path.name for path in Path().rglob("*.*")] == ["a.png"]
+
+
+@pytest.mark.parametrize(("command", "name"), [("encode", "a.rcfc"), ("query encode", "a.rcfq")])
+def test_a_vendors_stream_under_the_derived_name_is_kept_unless_forced(command, name):
+    theirs = Path("in", name)
+    theirs.write_bytes(bytes(16))
+    assert "exists with other content, so it is kept; try --force" in run(f"{command} in", 2).stderr
+    assert theirs.read_bytes() == bytes(16)
+    run(f"{command} in --force")
+    ours = theirs.read_bytes()
+    run(f"{command} in")
+    assert theirs.read_bytes() == ours != bytes(16)
+
+
+def test_a_named_stream_replaces_only_a_stream_and_keeps_its_mode():
+    run("encode in/a.png -o out --model k256d64")
+    Path("out").chmod(0o600)
+    run("encode in/a.png -o out --bytes 256")
+    assert (Path("out").stat().st_size, Path("out").stat().st_mode & 0o777) == (256, 0o600)
+    assert "is not a query" in run("query encode in/a.png -o out", 2).stderr
+    # By chance, this letter is a valid signature with k=8, d=32.
+    Path("out").write_bytes(b"A letter.")
+    assert len(rcfc.decode(b"A letter.", 8, 32)) == 2
+    assert not bare_stream("signature", 8, 32).holds(Path("out"))
+    assert "is not a signature" in run("encode in/a.png -o out --force", 2).stderr
+
+
+def test_blas_has_one_thread_during_a_batch_although_numpy_has_loaded():
+    def threads(_path=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    environment = dict(os.environ)
+    with threadpool_limits(2):
+        assert [found for _, found in Batch(2, None).run(threads, [Path("a")])] == [{1}]
+        assert threads() == {2}
+    assert dict(os.environ) == environment
 
 
 def test_unit_length_floats_need_the_explicit_conversion():

@@ -33,7 +33,9 @@ def test_list(run, model):
 def test_export_and_import(run, tmp_path):
     run("export k128d32 -o floats.npz")
     assert "of 16,800" in run("import floats.npz")
+    (tmp_path / "floats.rcfm").write_bytes(bytes(rcfc.load_model("toy")))
     assert "floats.rcfm: exists" in run("import floats.npz", 2)
+    run("import floats.npz --force")
     (tmp_path / "mine").mkdir()
     for number, descriptors in enumerate(sample_pictures()[:2]):
         np.save(tmp_path / f"mine/{number}.npy", descriptors)
@@ -51,13 +53,22 @@ def test_the_format_follows_the_suffix(run, tmp_path):
     assert (tmp_path / "toy.json").read_text() == run("export toy")
 
 
+def test_an_export_replaces_an_export_but_not_the_users_float_model(run, tmp_path):
+    for options in ("-o a.npz", "-o a", "-o a --format c", "-o a --format floats", "-o a"):
+        run(f"export toy {options}")
+        run(f"export k64d64 {options}")
+    with np.load(tmp_path / "a.npz") as entries:
+        np.savez(tmp_path / "trained.npz", **{k: v for k, v in entries.items() if k != "version"})
+    assert "is not a model that rcfc exported" in run("export toy -o trained.npz", 2)
+
+
 def test_refusals_write_nothing(run, tmp_path, toy):
     (tmp_path / "m.bin").write_bytes(bytes(toy))
     run("export toy -o floats.npz")
     run("export toy -o tables.json")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert "is also an input" in run("export m.bin -o m.bin", 2)
-    assert "is also an input" in run("import floats.npz -o floats.npz", 2)
+    assert "is not a model" in run("import floats.npz -o floats.npz", 2)
     assert "does not go in a .npz" in run("export toy --format c -o new.npz", 2)
     assert "tables.json: these are integer tables" in run("import tables.json", 2)
     assert "m.bin: is a model file already" in run("import m.bin", 2)

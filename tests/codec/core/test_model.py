@@ -1,3 +1,5 @@
+import json
+import operator
 import pickle
 from dataclasses import replace
 
@@ -5,6 +7,7 @@ import numpy as np
 import pytest
 
 import rcfc
+from rcfc.core.local_tables import local_tables
 from rcfc.models import SHIPPED, shipped_path
 from tests.spec.oracle import spec
 
@@ -54,3 +57,26 @@ def test_errors_name_the_file(tmp_path):
     path.write_bytes(bytes(17 << 20))
     with pytest.raises(rcfc.InputError, match=r"huge\.rcfm: larger than"):
         rcfc.load_model(path)
+
+
+def test_nothing_that_is_reached_from_a_model_can_be_changed(model):
+    local = local_tables(model)
+    for change in (
+        lambda: operator.setitem(model.hashes, "SIGN", ""),
+        lambda: model.hashes.update(SIGN=""),
+        lambda: model.hashes.clear(),
+        lambda: operator.setitem(model.sections, "SIGN", b""),
+        lambda: setattr(model, "name", "other"),
+        lambda: delattr(model, "k"),
+        lambda: setattr(model.tables, "k", 8),
+        lambda: setattr(local, "noise_floor", 0),
+    ):
+        with pytest.raises((TypeError, AttributeError)):
+            change()
+    values = [*vars(model.tables).values(), *vars(local).values()]
+    tables = [value for value in values if not isinstance(value, int | str | tuple)]
+    assert len(tables) == 16
+    for table in tables:
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            table.flags.writeable = True
+    assert json.loads(json.dumps(model.hashes)) == pickle.loads(pickle.dumps(model.hashes))

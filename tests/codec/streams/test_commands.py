@@ -168,7 +168,7 @@ def test_pictures_of_extreme_and_empty_streams(run, k, d):
 
 
 def test_a_picture_never_replaces_an_input(run, samples):
-    assert "is also an input" in run("inspect a.rcfc --png a.rcfc", 2)
-    assert "is also an input" in run("diff a.rcfc predicted.rcfc --png predicted.rcfc", 2)
+    assert "so it is kept" in run("inspect a.rcfc --png a.rcfc", 2)
+    assert "so it is kept" in run("diff a.rcfc predicted.rcfc --png predicted.rcfc", 2)
     assert "give --png too" in run("inspect a.rcfr --predicted a.rcfc", 2)
     assert all(Path(name).read_bytes() == data for name, data in samples.items())

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcfc
+from rcfc.cli.ending import describe
 from rcfc.streams import Reader, check, parse
 from rcfc.streams.fields import list_fields
 
@@ -18,7 +19,7 @@ def rejection(data, name="a.rcfc", **options):
     for function in (parse, check):
         with pytest.raises(rcfc.StreamError) as caught:
             function(data, assumed)
-        messages.add(str(caught.value))
+        messages.add(describe(caught.value))
     (message,) = messages
     assert f"not a valid {assumed}" in message
     return message
@@ -39,9 +40,9 @@ def test_assumptions(name, options, assumed):
 
 
 def test_contradictions_are_the_callers_mistake(model):
-    with pytest.raises(rcfc.InputError, match="leave out -k"):
+    with pytest.raises(rcfc.InputError, match="leave out k"):
         Reader(model=model, k=64)
-    with pytest.raises(rcfc.InputError, match="give --model"):
+    with pytest.raises(rcfc.InputError, match="needs a model"):
         Reader(k=64).assume("a.rcfq")
     with pytest.raises(rcfc.InputError, match="multiple of 8"):
         Reader(d=0)
@@ -67,7 +68,7 @@ def test_check_counts_what_parse_finds(samples):
         (lambda data: b"Segmentation fault (core dumped)\n", "like text"),
         (lambda data: b"\x89PNG" + data, "a photo"),
         (lambda data: b"", "the file is empty"),
-        (lambda data: bytes(32), "as empty, with -k 256"),
+        (lambda data: bytes(32), "as empty, with k=256"),
     ],
 )
 def test_hints_at_other_files(samples, write, hint):
@@ -85,9 +86,9 @@ def test_hints_at_other_kinds(samples, model, toy):
     query = samples["coded.rcfq"]
     assert "--kind cdvs" in rejection(samples["a.cdvs"])
     assert "--kind cdvs" in rejection(samples["a.cdvs"], "a.rcfq")
-    assert "--kind query and --model k128d32" in rejection(query)
-    assert "a query: give --kind query (" in rejection(query, model=model)
-    assert "give --model k128d32" in rejection(query, "a.rcfq", model=toy)
+    assert "--kind query --model k128d32" in rejection(query)
+    assert rejection(query, model=model).endswith("; try --kind query")
+    assert "try --model k128d32" in rejection(query, "a.rcfq", model=toy)
     assert "not shipped" in rejection(query[:1] + bytes(4) + query[5:], "a.rcfq")
     for name in ("a.cdvs", "a.rcfq"):
         assert "--kind signature -k 128 -d 32" in rejection(samples["a.rcfc"], name)
@@ -133,4 +134,4 @@ print(*sorted(packages - sys.stdlib_module_names))
 """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     imported = [name for name in output.splitlines()[-1].split() if not name.startswith("_")]
-    assert imported == ["click", "numpy", "rcfc"]
+    assert imported == ["click", "lazy_loader", "numpy", "rcfc"]

@@ -158,7 +158,7 @@ def test_a_base_keeps_its_signature_section(folder, model):
     ("arguments", "cause"),
     [
         (["-o", "own.rcfm", "-k", "512"], "at least 5,120"),
-        (["-o", "in/0.npy"], "also an input"),
+        (["-o", "in/0.npy"], "is not a model"),
         (["-o", "own.rcfm", "--base", "k128d32", "-k", "64"], "--base fixes k"),
     ],
 )
