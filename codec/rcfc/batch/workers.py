@@ -1,4 +1,8 @@
-"""Threads, local processes or a Dask cluster, each as an `Executor`."""
+"""Threads, local processes or a Dask cluster, each as an `Executor`.
+
+The caller submits tasks in the same way to all three. Local workers never outlive their parent,
+however it ends.
+"""
 
 import os
 import signal

@@ -1,4 +1,8 @@
-"""What the commands that work through many files share."""
+"""What the commands that work through many files share.
+
+A file that fails is reported at once and does not stop the others. Only this process writes
+outputs, so workers need no access to them, and the rule for outputs is applied in one place.
+"""
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence

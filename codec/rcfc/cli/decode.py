@@ -1,4 +1,7 @@
-"""`rcfc decode`."""
+"""`rcfc decode` prints what a stream holds, or the first fault that makes it invalid.
+
+A bare stream does not state its kind or shape, so the result always says what was assumed.
+"""
 
 from pathlib import Path
 

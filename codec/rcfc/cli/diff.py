@@ -1,4 +1,7 @@
-"""`rcfc diff`."""
+"""`rcfc diff` prints where two streams differ, and says so by its exit status.
+
+`rcfc.streams.difference` makes the comparison. Matplotlib is loaded only to draw a picture.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,11 +1,14 @@
-"""`rcfc encode`."""
+"""`rcfc encode` turns photos and descriptor files into signatures.
+
+The command only names the work for one file. `rcfc.cli.batch` finds the inputs, shares them out
+and writes the streams, as it does for `rcfc query encode`.
+"""
 
 from functools import partial
 from pathlib import Path
 
 import click
 
-import rcfc
 from rcfc.cli import batch
 from rcfc.cli.common import bytes_option, force_option, json_option, model_option
 from rcfc.core.model import Model
@@ -50,8 +53,10 @@ def encode(
 
 
 def _encode_file(model: Model, budget: int, path: Path) -> batch.Encoded:
+    from rcfc.core import encoder
+
     descriptors = read_descriptors(path)
-    data = rcfc.encode(descriptors, model, budget)
+    data = encoder.encode(descriptors, model, budget)
     facts = {"gaussians": validate(data, model.k, model.d), "features": len(descriptors)}
     remark = "" if len(descriptors) else "no features, so its signature is empty"
     return batch.Encoded(data, facts, remark)

@@ -1,4 +1,7 @@
-"""`rcfc inspect`."""
+"""`rcfc inspect` lists a stream's fields with their bit offsets.
+
+It serves someone who is debugging an encoder, so an invalid stream is listed too, up to its fault.
+"""
 
 from pathlib import Path
 

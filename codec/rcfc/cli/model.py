@@ -1,4 +1,7 @@
-"""`rcfc model`: list, import and export. Training has a module of its own."""
+"""`rcfc model`: list, import and export. Training has a module of its own.
+
+Importing and exporting load their modules only when they run, so that listing stays quick.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

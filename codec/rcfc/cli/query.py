@@ -1,11 +1,14 @@
-"""`rcfc query encode` and `rcfc query decode`."""
+"""`rcfc query encode` and `rcfc query decode` write and read whole queries.
+
+`decode` has up to three outputs. It checks them before it reads the query, so that a wrong name
+does not leave some of them written.
+"""
 
 from functools import partial
 from pathlib import Path
 
 import click
 
-import rcfc
 from rcfc.cli import batch
 from rcfc.cli.common import PATH, emit_facts, emit_json, force_option, json_option, model_option
 from rcfc.core.model import Model
@@ -96,9 +99,11 @@ def encode(
 def _encode_file(
     model: Model, budget: int, form: str, corrections: int | None, path: Path
 ) -> batch.Encoded:
+    from rcfc.core.query import encode_query
+
     features = read_features(path)
     with naming(path):
-        data = rcfc.encode_query(features, model, budget, form, corrections)
+        data = encode_query(features, model, budget, form, corrections)
     header = unpack_header(data)
     facts = {
         "form": FORMS[header.form],

@@ -1,4 +1,8 @@
-"""`rcfc residual make` and `rcfc residual apply`."""
+"""`rcfc residual make` and `rcfc residual apply` work on the residual between two signatures.
+
+A residual has the syntax of a signature, so swapped arguments would give a wrong result and no
+error. Both commands therefore refuse a file that is named like the other kind.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

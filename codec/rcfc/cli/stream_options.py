@@ -1,4 +1,8 @@
-"""The options that the commands which read stream files share."""
+"""The options that the commands which read stream files share.
+
+A bare stream states neither its kind nor its shape, so each such command must be told them in the
+same way.
+"""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,4 +1,8 @@
-"""`rcfc model train`: a model from the user's photos or descriptor files."""
+"""`rcfc model train`: a model from the user's photos or descriptor files.
+
+Training takes minutes, so the output is checked before it starts, and one unreadable file does not
+end it.
+"""
 
 from pathlib import Path
 

@@ -38,7 +38,7 @@ TRUNCATED_WORDS = Fault("truncated-words", "CDVS-2")
 ZERO_WORD = Fault("zero-word", "CDVS-2")
 
 
-class Block(NamedTuple):
+class GlobalSyntax(NamedTuple):
     """The syntax of the global block, which the header's flags decide (CDVS-2)."""
 
     present: bool
@@ -102,17 +102,17 @@ def read_cdvs(data: Bytes) -> CdvsFile:
         raise TRUNCATED_HEADER.at(
             8 * len(data), f"the file ends inside its header of {HEADER_BYTES} bytes"
         )
-    block = block_of(header)
-    if not block.present:
-        empty = Signature.unpack(bytes(K // 8), K, block.d)
+    syntax = global_syntax(header)
+    if not syntax.present:
+        empty = Signature.unpack(bytes(K // 8), K, syntax.d)
         return CdvsFile(**header, mean=empty, variance=None, unread_bytes=len(data) - HEADER_BYTES)
 
     if len(data) < _MASK_END:
         raise TRUNCATED_MASK.at(8 * len(data), f"the file ends inside its mask of {K} bits")
     mask = data[HEADER_BYTES:_MASK_END]
-    count, word_size = int.from_bytes(mask).bit_count(), block.d // 8
+    count, word_size = int.from_bytes(mask).bit_count(), syntax.d // 8
     means_end = _MASK_END + count * word_size
-    end = means_end + block.variance * count * word_size
+    end = means_end + (count * word_size if syntax.variance else 0)
     if not header["bit_selection"]:
         for start in range(_MASK_END, means_end, word_size):
             if data.startswith(bytes(word_size), start):
@@ -126,8 +126,8 @@ def read_cdvs(data: Bytes) -> CdvsFile:
     variances = mask + data[means_end:end]
     return CdvsFile(
         **header,
-        mean=Signature.unpack(data[HEADER_BYTES:means_end], K, block.d),
-        variance=Signature.unpack(variances, K, block.d) if block.variance else None,
+        mean=Signature.unpack(data[HEADER_BYTES:means_end], K, syntax.d),
+        variance=Signature.unpack(variances, K, syntax.d) if syntax.variance else None,
         unread_bytes=len(data) - end,
     )
 
@@ -140,13 +140,13 @@ def read_header(data: bytes) -> dict[str, int]:
     for name, width in HEADER_FIELDS.items():
         left -= width
         if left >= 0:
-            header[name] = value >> left & (1 << width) - 1
+            header[name] = (value >> left) & ((1 << width) - 1)
     return header
 
 
-def block_of(header: dict[str, int]) -> Block:
+def global_syntax(header: dict[str, int]) -> GlobalSyntax:
     selected = header["bit_selection"]
-    return Block(
+    return GlobalSyntax(
         present=header["local_count"] > 0,
         d=24 if selected else 32,
         variance=bool(header["has_variance"] and not selected),

@@ -178,7 +178,7 @@ def _prepare(tables: SignatureTables) -> _Prepared:
         room * abs(room) // int(tables.precision.max()),
         np.ldexp(1.0, -tables.precision_shift),
         tables.penalty.astype(np.float64),
-        np.reshape(roots, tables.precision.shape) * tables.gain[:, None] >> 24,
+        (np.reshape(roots, tables.precision.shape) * tables.gain[:, None]) >> 24,
     )
 
 

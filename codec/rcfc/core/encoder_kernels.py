@@ -72,11 +72,11 @@ def finish_projection(sums: Floats, steps: Floats, offset: Floats, powers: Float
 def likelihood(gap: int) -> int:
     """2^−gap with 30 fractional bits (ENC-5). The masks tell the compiler that 32 bits suffice."""
     fraction = gap & 0xFFFF
-    value = EXP2[3] - (EXP2[4] * fraction >> COST_BITS)
-    value = EXP2[2] - ((value & 0xFFFFFFFF) * fraction >> COST_BITS)
-    value = EXP2[1] - ((value & 0xFFFFFFFF) * fraction >> COST_BITS)
-    value = EXP2[0] - ((value & 0xFFFFFFFF) * fraction >> COST_BITS)
-    return (value & 0xFFFFFFFF) >> (gap >> COST_BITS & 31)
+    value = EXP2[3] - ((EXP2[4] * fraction) >> COST_BITS)
+    value = EXP2[2] - (((value & 0xFFFFFFFF) * fraction) >> COST_BITS)
+    value = EXP2[1] - (((value & 0xFFFFFFFF) * fraction) >> COST_BITS)
+    value = EXP2[0] - (((value & 0xFFFFFFFF) * fraction) >> COST_BITS)
+    return (value & 0xFFFFFFFF) >> ((gap >> COST_BITS) & 31)
 
 
 @kernel
@@ -101,10 +101,10 @@ def to_posteriors(rows: Floats, base: Floats, steps: Floats, penalty: Floats, ma
             share = likelihood(int(np.int32(gap if gap < LARGEST_GAP else LARGEST_GAP)))
             shares[i] = share
             total += share
-        reciprocal = (1 << 61) // total & 0xFFFFFFFF
+        reciprocal = ((1 << 61) // total) & 0xFFFFFFFF
         for i in range(k):
-            doubled = int(shares[i]) * reciprocal >> 60 - POSTERIOR_BITS
-            posterior = float(np.int32(doubled + 1 >> 1))
+            doubled = (int(shares[i]) * reciprocal) >> (60 - POSTERIOR_BITS)
+            posterior = float(np.int32((doubled + 1) >> 1))
             row[i] = posterior
             mass[i] += posterior
 
@@ -121,7 +121,7 @@ def add_gradients(moments: Floats, mass: Floats, mean: Integers, gradients: Inte
 @kernel
 def _excess_bits(value: int, width: int) -> int:
     shift = 0
-    while value >> shift >= 1 << width:
+    while (value >> shift) >= (1 << width):
         shift += 1
     return shift
 

@@ -1,4 +1,8 @@
-"""The local-codec section of a model: its integer tables, their bytes and their bounds (LOC-1)."""
+"""The local-codec section of a model: its integer tables, their bytes and their bounds (LOC-1).
+
+The kernels index these tables without checks. So the bounds are checked once, here, and the tables
+cannot be changed afterwards.
+"""
 
 import struct
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""A model: separately hashed sections of integer tables, and the file that holds them (MOD-1)."""
+"""A model: separately hashed sections of integer tables, and the file that holds them (MOD-1).
+
+The hashes are a model's identity. Queries, indexes and reports name a model by them, and a section
+can be added without changing what the others mean.
+"""
 
 import hashlib
 import struct

@@ -40,7 +40,7 @@ class Header(NamedTuple):
         for name, value, width in zip(self._fields, self, WIDTHS, strict=True):
             if value >> width:
                 raise InputError(f"a query's {name} is from 0 to {2**width - 1:,}, not {value:,}")
-            number = number << width | value
+            number = (number << width) | value
         return number.to_bytes(HEADER_BYTES)
 
 
@@ -109,7 +109,7 @@ def unpack_header(data: bytes) -> Header:
     """The fields of a header, valid or not. Those beyond the end of `data` are 0."""
     number = int.from_bytes(data[:HEADER_BYTES].ljust(HEADER_BYTES, b"\0"))
     return Header._make(
-        number >> 8 * HEADER_BYTES - offset - width & (1 << width) - 1
+        (number >> (8 * HEADER_BYTES - offset - width)) & ((1 << width) - 1)
         for offset, width in zip(OFFSETS, WIDTHS, strict=True)
     )
 

@@ -1,4 +1,8 @@
-"""The signature section of a model: its integer tables, their bytes and their bounds."""
+"""The signature section of a model: its integer tables, their bytes and their bounds.
+
+The encoder's sums are exact only for tables within the bounds. So those are checked once, here, and
+the tables cannot be changed afterwards.
+"""
 
 import struct
 from dataclasses import dataclass
@@ -84,7 +88,7 @@ class SignatureTables:
         if self.precision.min() < 1 or self.gain.min() < 1:
             raise InputError("a precision or a gain is zero (MOD-3)")
         sums = np.maximum(self.projection.clip(min=0).sum(1), -self.projection.clip(max=0).sum(1))
-        reach = sums << PREPROCESSED_BITS >> self.projection_shift
+        reach = (sums << PREPROCESSED_BITS) >> self.projection_shift
         if np.any(reach + np.abs(self.offset) >= PROJECTED_LIMIT - 1):
             raise InputError("a projected value could overflow its 21 bits (MOD-3)")
         counts = (*self.point_counts, self.reference_count)

@@ -10,7 +10,7 @@ from rcfc.core.model import Model
 from rcfc.core.signature import Signature
 from rcfc.errors import InputError
 from rcfc.inputs import FEATURE_SUFFIXES, read_features
-from rcfc.streams import Reader, Stream
+from rcfc.streams import ParsedStream, Reader
 
 
 class Received(NamedTuple):
@@ -78,7 +78,7 @@ def read_source(reader: Reader, path: Path) -> Source:
     return _received(reader.read(path))
 
 
-def _received(stream: Stream) -> Received:
+def _received(stream: ParsedStream) -> Received:
     query, size = stream.query, len(stream.data)
     if query is None:
         return Received(stream.signature, None, len(bytes(stream.signature)), size)

@@ -1,4 +1,8 @@
-"""A model in forms that other programs read: JSON, a C header, or floats (docs/models.md)."""
+"""A model in forms that other programs read: JSON, a C header, or floats (docs/models.md).
+
+Each form can be told from the user's own files by its content, so that an export replaces only an
+earlier export.
+"""
 
 import json
 import re

@@ -81,7 +81,7 @@ def replacing(path: PathLike, kind: Kind) -> Iterator[BinaryIO]:
     """Open a file that the user named. It takes the place of `path` if the block finishes."""
     check_output(path, kind)
     # The block may take long, so what is at `path` is judged again at its end.
-    with _drafting(path, lambda _partial: check_output(path, kind)) as file:
+    with _drafting(path, lambda _partial, _target: check_output(path, kind)) as file:
         yield file
 
 
@@ -89,13 +89,14 @@ def replacing(path: PathLike, kind: Kind) -> Iterator[BinaryIO]:
 def creating(path: PathLike, *, force: bool = False) -> Iterator[BinaryIO]:
     """Open a file whose name we derived. Only with `force` does it replace other content."""
 
-    def approve(partial: Path) -> None:
-        target = _real(path)
-        if not force and _has_content(target) and not filecmp.cmp(partial, target, shallow=False):
+    def approve(partial: Path, target: Path) -> None:
+        if not target.exists() or filecmp.cmp(partial, target, shallow=False):
+            return
+        check_writable(path)
+        if _has_content(target) and not force:
             error = OutputExistsError(f"{path}: exists with other content, so it is kept")
             raise error.suggesting(force=True)
 
-    check_writable(path)
     with _drafting(path, approve) as file:
         yield file
 
@@ -143,7 +144,7 @@ def writing(output: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def _drafting(path: PathLike, approve: Callable[[Path], None]) -> Iterator[BinaryIO]:
+def _drafting(path: PathLike, approve: Callable[[Path, Path], None]) -> Iterator[BinaryIO]:
     """Write a hidden file, and rename it to `path` unless `approve` raises on seeing it."""
     with writing(path):
         if _is_written_in_place(Path(path)):
@@ -158,7 +159,7 @@ def _drafting(path: PathLike, approve: Callable[[Path], None]) -> Iterator[Binar
                 # Before any content, which a private file must not show to others.
                 _copy_access(target, partial)
                 yield file
-            approve(partial)
+            approve(partial, target)
             partial.replace(target)
         except BaseException:
             partial.unlink(missing_ok=True)
@@ -189,7 +190,7 @@ def _has_content(path: Path) -> bool:
 
 
 def _is_written_in_place(path: Path) -> bool:
-    return path.is_fifo() or path.is_char_device()
+    return path.exists() and (path.is_fifo() or path.is_char_device())
 
 
 def _as_bytes(content: bytes | str) -> bytes:

@@ -1,4 +1,4 @@
-"""Stream files of every kind: reading them under stated assumptions.
+"""ParsedStream files of every kind: reading them under stated assumptions.
 
 A bare stream names neither its kind nor its shape, so a `Reader` takes them from the caller or
 from the file's suffix, and every result carries what was `Assumed`.
@@ -50,7 +50,7 @@ class Assumed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stream:
+class ParsedStream:
     """A stream that was accepted."""
 
     assumed: Assumed
@@ -94,14 +94,14 @@ class Reader:
         kind = self.kind or kind_by_suffix(path) or "signature"
         return self._assumed.get(kind) or Assumed(kind, self.k, self.d, self.model)
 
-    def read(self, path: PathLike) -> Stream:
+    def read(self, path: PathLike) -> ParsedStream:
         """Read and decode a file. Errors name it."""
         data = read_stream(path)
         with naming(path):
             return parse(data, self.assume(path))
 
 
-def parse(data: bytes, assumed: Assumed) -> Stream:
+def parse(data: bytes, assumed: Assumed) -> ParsedStream:
     """Decode strictly. A StreamError says what was assumed, and what the data looks like."""
     try:
         return parse_plainly(data, assumed)
@@ -122,18 +122,18 @@ def check(data: bytes, assumed: Assumed) -> int:
     return len(parse(data, assumed).signature)
 
 
-def parse_plainly(data: bytes, assumed: Assumed) -> Stream:
+def parse_plainly(data: bytes, assumed: Assumed) -> ParsedStream:
     """`parse`, with the decoder's own error."""
     if assumed.kind == "cdvs":
         from rcfc.core.cdvs import read_cdvs
 
         file = read_cdvs(data)
-        return Stream(assumed, data, file.mean, cdvs=file)
+        return ParsedStream(assumed, data, file.mean, cdvs=file)
     if assumed.kind == "query":
         from rcfc.core.query import decode_query
 
         assert assumed.model
         query = decode_query(data, assumed.model)
-        return Stream(assumed, data, query.signature, query=query)
+        return ParsedStream(assumed, data, query.signature, query=query)
     assert assumed.k and assumed.d
-    return Stream(assumed, data, decode(data, assumed.k, assumed.d))
+    return ParsedStream(assumed, data, decode(data, assumed.k, assumed.d))

@@ -9,7 +9,7 @@ import numpy as np
 from rcfc.core.query_header import parts
 from rcfc.core.signature import Signature, check_comparable
 from rcfc.errors import InputError
-from rcfc.streams import Stream, report
+from rcfc.streams import ParsedStream, report
 
 
 class Flips(NamedTuple):
@@ -36,7 +36,7 @@ class Difference:
         return any((self.fields, self.only_first, self.only_second, *self.flips.values()))
 
 
-def compare(first: Stream, second: Stream) -> Difference:
+def compare(first: ParsedStream, second: ParsedStream) -> Difference:
     kinds = {first.assumed.kind, second.assumed.kind}
     if len(kinds) > 1 and "residual" in kinds:
         raise InputError("a residual compares only with another residual; apply it first")
@@ -71,13 +71,15 @@ def _flips(first: Signature, second: Signature) -> list[Flips]:
     ]
 
 
-def _differing_fields(first: Stream, second: Stream) -> dict[str, tuple[object, object]]:
+def _differing_fields(
+    first: ParsedStream, second: ParsedStream
+) -> dict[str, tuple[object, object]]:
     ours, theirs = _fields(first), _fields(second)
     pairs = {name: (ours.get(name), theirs.get(name)) for name in ours | theirs}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
-def _fields(stream: Stream) -> dict[str, object]:
+def _fields(stream: ParsedStream) -> dict[str, object]:
     """The header, and a hash of each part that is not compared word by word."""
     opaque = {}
     if stream.cdvs:

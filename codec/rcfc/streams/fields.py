@@ -87,12 +87,14 @@ def _words(cursor: _Cursor, name: str, gaussians: list[int], d: int) -> None:
 
 
 def _cdvs(cursor: _Cursor) -> None:
-    block = cdvs.block_of({n: cursor.number(n, width) for n, width in cdvs.HEADER_FIELDS.items()})
-    if block.present:
+    syntax = cdvs.global_syntax(
+        {n: cursor.number(n, width) for n, width in cdvs.HEADER_FIELDS.items()}
+    )
+    if syntax.present:
         gaussians = _mask(cursor, cdvs.K)
-        _words(cursor, "word", gaussians, block.d)
-        if block.variance:
-            _words(cursor, "variance word", gaussians, block.d)
+        _words(cursor, "word", gaussians, syntax.d)
+        if syntax.variance:
+            _words(cursor, "variance word", gaussians, syntax.d)
     cursor.take_rest("local part", "neither decoded nor checked")
 
 

@@ -1,4 +1,8 @@
-"""What a rejected stream looks like. A hint changes the message, and never the verdict."""
+"""What a rejected stream looks like. A hint changes the message, and never the verdict.
+
+Most invalid streams are valid ones that were read in the wrong shape or saved as text, and the
+decoder's first fault says little about that.
+"""
 
 import re
 from collections.abc import Mapping

@@ -16,7 +16,7 @@ from rcfc.core.signature import Signature
 from rcfc.errors import InputError
 from rcfc.files import PathLike
 from rcfc.outputs import write_picture
-from rcfc.streams import Stream
+from rcfc.streams import ParsedStream
 
 Bits = NDArray[np.uint8]
 
@@ -32,7 +32,7 @@ _WIDTH, _MAX_HEIGHT, _BARS = 1024, 256, 130
 def draw_stream(
     path: PathLike,
     title: str,
-    stream: Stream,
+    stream: ParsedStream,
     predicted: Signature | None = None,
     original: Signature | None = None,
 ) -> None:
@@ -98,7 +98,7 @@ def compose(
     k, d = next(iter(matrices.values())).shape
     cell = -(-_WIDTH // k)
     heights = [d * max(min(cell, _MAX_HEIGHT // d), 4 if d <= 64 else 2)] * len(matrices)
-    figure, panels = _stack(k * cell, heights + [_BARS] * (difference is not None))
+    figure, panels = _stack(k * cell, heights if difference is None else [*heights, _BARS])
 
     colours = ListedColormap([ZERO, ONE, ABSENT])
     for panel, (caption, matrix) in zip(panels, matrices.items(), strict=False):

@@ -2,7 +2,7 @@
 
 from rcfc.core.signature import Signature
 from rcfc.errors import StreamError
-from rcfc.streams import Stream
+from rcfc.streams import ParsedStream
 
 
 def hex_words(signature: Signature) -> list[str]:
@@ -22,7 +22,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def headline(stream: Stream) -> str:
+def headline(stream: ParsedStream) -> str:
     """One line that states what was assumed and what was found."""
     signature = stream.signature
     found = counted(len(signature), "Gaussian")
@@ -35,7 +35,7 @@ def headline(stream: Stream) -> str:
     return f"read as a {stream.assumed}: {found}, {counted(len(stream.data), 'byte')}"
 
 
-def header(stream: Stream) -> dict[str, int | str]:
+def header(stream: ParsedStream) -> dict[str, int | str]:
     """What a container says besides its signature."""
     if stream.cdvs:
         return {**stream.cdvs.header, "unread_bytes": stream.cdvs.unread_bytes}
@@ -47,7 +47,7 @@ def header(stream: Stream) -> dict[str, int | str]:
     return {}
 
 
-def remarks(stream: Stream) -> list[str]:
+def remarks(stream: ParsedStream) -> list[str]:
     if not stream.cdvs:
         return []
     unread = stream.cdvs.unread_bytes
@@ -55,14 +55,14 @@ def remarks(stream: Stream) -> list[str]:
     return stream.cdvs.remarks + [local] * bool(unread)
 
 
-def signatures(stream: Stream) -> dict[str, Signature]:
+def signatures(stream: ParsedStream) -> dict[str, Signature]:
     """Each set of words that a stream holds, under its name in the JSON reports."""
     if stream.cdvs and stream.cdvs.variance is not None:
         return {"words": stream.signature, "variance_words": stream.cdvs.variance}
     return {"words": stream.signature}
 
 
-def contents(stream: Stream) -> dict[str, object]:
+def contents(stream: ParsedStream) -> dict[str, object]:
     return {
         "bytes": len(stream.data),
         "k": stream.signature.k,

@@ -47,14 +47,14 @@ def put_bit(intervals: Integers, row: int, bit: int, odds: int) -> int:
 @kernel
 def put_number(intervals: Integers, row: int, number: int, width: int) -> int:
     for place in range(width - 1, -1, -1):
-        row = put_bit(intervals, row, number >> place & 1, HALF)
+        row = put_bit(intervals, row, (number >> place) & 1, HALF)
     return row
 
 
 @kernel
 def _shift(width: int) -> int:
     """The bits of the whole bytes that bring `width` back to 2²⁴ or more, without a branch."""
-    return (8 if width < _LEAST_WIDTH else 0) + (8 if width < _LEAST_WIDTH >> 8 else 0)
+    return (8 if width < _LEAST_WIDTH else 0) + (8 if width < (_LEAST_WIDTH >> 8) else 0)
 
 
 @kernel
@@ -68,7 +68,7 @@ def _digits(intervals: Integers) -> Integers:
         shift = _shift(width)
         # Both digits are stored, and `count` keeps those that are due.
         digits[count] = low >> 24
-        digits[count + 1] = low >> 16 & 0xFF
+        digits[count + 1] = (low >> 16) & 0xFF
         count += shift >> 3
         low = (low << shift) & (_FULL_WIDTH - 1) if shift else low
         width <<= shift
@@ -89,14 +89,18 @@ def padded(data: bytes) -> Integers:
 
 @kernel
 def begin(code: Integers) -> State:
-    return int(code[0] << 24 | code[1] << 16 | code[2] << 8 | code[3]), _FULL_WIDTH, _WINDOW_BYTES
+    return (
+        int((code[0] << 24) | (code[1] << 16) | (code[2] << 8) | code[3]),
+        _FULL_WIDTH,
+        _WINDOW_BYTES,
+    )
 
 
 @kernel
 def target(state: State) -> int:
     """The point that the next interval holds. TOTAL or more means that the code is invalid."""
     # The masks tell the compiler that a 32-bit division will do.
-    return (state[0] & 0xFFFFFFFF) // (state[1] >> TOTAL_BITS & 0x1FFFF)
+    return (state[0] & 0xFFFFFFFF) // ((state[1] >> TOTAL_BITS) & 0x1FFFF)
 
 
 @kernel
@@ -106,8 +110,8 @@ def advance(code: Integers, state: State, start: int, size: int) -> State:
     width = unit * size
     shift = _shift(width)
     place = min(position, len(code) - 2) & 0xFFFFFFFF
-    following = int(code[place] << 8 | code[place + 1])
-    value = (value - unit * start << shift) + (following >> 16 - shift)
+    following = int((code[place] << 8) | code[place + 1])
+    value = ((value - unit * start) << shift) + (following >> (16 - shift))
     return value, width << shift, position + (shift >> 3)
 
 
@@ -127,7 +131,7 @@ def take_number(code: Integers, state: State, width: int) -> tuple[State, int]:
     number = 0
     for _ in range(width):
         state, bit = take_bit(code, state, HALF)
-        number = number << 1 | bit
+        number = (number << 1) | bit
     return state, number
 
 

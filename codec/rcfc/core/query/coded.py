@@ -22,7 +22,7 @@ MAGNITUDE_SHIFT = 12
 
 _READ, _BAD_CODE, _ZERO_WORD = range(3)
 
-Matrix = NDArray[np.bool_]
+BitMatrix = NDArray[np.bool_]
 Trusts = tuple[int, int]
 """How far to trust the predicted mask, and the predicted signs."""
 
@@ -37,7 +37,7 @@ class Prediction:
         self._ranking = encoder.rank(self._gradients, model.tables)
 
     @cached_property
-    def matrix(self) -> Matrix:
+    def matrix(self) -> BitMatrix:
         matrix = self._gradients > 0
         matrix[self._ranking[self._count :]] = False
         return matrix
@@ -47,10 +47,10 @@ class Prediction:
         return Signature.from_matrix(self.matrix)
 
     @cached_property
-    def _beliefs(self) -> tuple[Matrix, Integers]:
+    def _beliefs(self) -> tuple[BitMatrix, Integers]:
         return _beliefs(self._gradients, self._ranking, self._count, self._tables.noise_floor)
 
-    def write_coded(self, matrix: Matrix, trusts: Trusts | None = None) -> bytes:
+    def write_coded(self, matrix: BitMatrix, trusts: Trusts | None = None) -> bytes:
         """Code the signature `matrix`, by default with the trusts that make it shortest."""
         guesses, doubts = self._beliefs
         if trusts is None:
@@ -62,7 +62,7 @@ class Prediction:
         odds = self._tables.flip_odds
         return arithmetic.write_code(_intervals(matrix, guesses, doubts, odds, trusts))
 
-    def read_coded(self, data: bytes) -> tuple[Matrix, Trusts]:
+    def read_coded(self, data: bytes) -> tuple[BitMatrix, Trusts]:
         matrix = np.zeros(self._gradients.shape, np.bool_)
         code, odds = arithmetic.padded(data), self._tables.flip_odds
         fault, mask_trust, sign_trust = _read(code, *self._beliefs, odds, matrix)
@@ -93,7 +93,7 @@ def _quarter_log(value: int) -> int:
 @kernel
 def _beliefs(
     gradients: Integers, ranking: NDArray[np.intp], count: int, noise_floor: int
-) -> tuple[Matrix, Integers]:
+) -> tuple[BitMatrix, Integers]:
     """The guess and the doubt of ARI-3 for each bit. Column 0 is the mask, the rest the signs."""
     k, d = gradients.shape
     guesses, doubts = np.zeros((k, 1 + d), np.bool_), np.empty((k, 1 + d), np.int64)
@@ -119,7 +119,7 @@ def _odds(flip_odds: Integers, trust: int, doubt: int) -> int:
 
 
 @kernel
-def _is_present(matrix: Matrix, i: int) -> bool:
+def _is_present(matrix: BitMatrix, i: int) -> bool:
     present = False
     for j in range(matrix.shape[1]):
         present |= matrix[i, j]
@@ -127,7 +127,7 @@ def _is_present(matrix: Matrix, i: int) -> bool:
 
 
 @kernel
-def _tally(matrix: Matrix, guesses: Matrix, doubts: Integers) -> Floats:
+def _tally(matrix: BitMatrix, guesses: BitMatrix, doubts: Integers) -> Floats:
     """Count the decisions of the mask, and of the signs, by the rows of `_lengths`."""
     counts = np.zeros((2, 2 * TRUSTS))
     for i in range(len(matrix)):
@@ -140,7 +140,7 @@ def _tally(matrix: Matrix, guesses: Matrix, doubts: Integers) -> Floats:
 
 @kernel
 def _intervals(
-    matrix: Matrix, guesses: Matrix, doubts: Integers, flip_odds: Integers, trusts: Trusts
+    matrix: BitMatrix, guesses: BitMatrix, doubts: Integers, flip_odds: Integers, trusts: Trusts
 ) -> Integers:
     intervals = np.empty((2 * TRUST_BITS + guesses.size, 2), np.int64)
     row = arithmetic.put_number(intervals, 0, trusts[0] * TRUSTS + trusts[1], 2 * TRUST_BITS)
@@ -155,7 +155,7 @@ def _intervals(
 
 @kernel
 def _read(
-    code: Integers, guesses: Matrix, doubts: Integers, flip_odds: Integers, matrix: Matrix
+    code: Integers, guesses: BitMatrix, doubts: Integers, flip_odds: Integers, matrix: BitMatrix
 ) -> tuple[int, int, int]:
     """Fill `matrix`. Return _READ and the trusts, or the first fault."""
     state, trusts = arithmetic.take_number(code, arithmetic.begin(code), 2 * TRUST_BITS)

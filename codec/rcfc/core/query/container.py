@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rcfc.core import encoder
 from rcfc.core.features import Features, as_descriptors
 from rcfc.core.model import Model
-from rcfc.core.query.coded import Matrix, Prediction, Trusts
+from rcfc.core.query.coded import BitMatrix, Prediction, Trusts
 from rcfc.core.query.local import Grid, LocalPart, local_codec
 from rcfc.core.query_header import FORMS, VERSION, Header, model_id, parts, read_header
 from rcfc.core.residual import apply_residual, encode_residual
@@ -37,7 +37,7 @@ class Choices:
     """For the coded form. None takes those that give the shortest code."""
 
 
-class Draft:
+class Assembler:
     """A local part, to be joined with the signature in any form."""
 
     def __init__(self, local: LocalPart, model: Model, point: int) -> None:
@@ -62,7 +62,7 @@ class Draft:
 
     def global_part(
         self,
-        matrix: Matrix,
+        matrix: BitMatrix,
         form: str,
         corrections: int | None = None,
         trusts: Trusts | None = None,
@@ -100,7 +100,7 @@ class Query:
     signature: Signature
     trusts: Trusts | None
     """Those of a coded residual."""
-    _draft: Draft
+    _assembler: Assembler
 
     @property
     def form(self) -> str:
@@ -108,7 +108,7 @@ class Query:
 
     @property
     def point(self) -> int:
-        return self._draft.point
+        return self._assembler.point
 
     @property
     def local_bytes(self) -> int:
@@ -121,17 +121,17 @@ class Query:
     @property
     def features(self) -> Features:
         """In the order of their cells. Sizes and angles are not sent, and are 0."""
-        return self._draft.features
+        return self._assembler.features
 
     @property
     def predicted(self) -> Signature:
         """The signature that the local descriptors alone give."""
-        return self._draft.prediction.signature
+        return self._assembler.prediction.signature
 
     def __bytes__(self) -> bytes:
         matrix = self.signature.matrix.view(np.bool_)
-        global_part = self._draft.global_part(matrix, self.form, trusts=self.trusts)
-        return self._draft.packet(self.form, global_part)
+        global_part = self._assembler.global_part(matrix, self.form, trusts=self.trusts)
+        return self._assembler.packet(self.form, global_part)
 
     def __repr__(self) -> str:
         return f"<Query: {self.form}, {self.header.descriptor_count} local descriptors>"
@@ -141,7 +141,7 @@ def point_count(model: Model, point: int) -> int:
     return model.tables.point_counts[POINTS.index(point)]
 
 
-def original_matrix(descriptors: ArrayLike, model: Model, point: int) -> Matrix:
+def original_matrix(descriptors: ArrayLike, model: Model, point: int) -> BitMatrix:
     """The signature of all descriptors, sent or not, at the rate of `point`."""
     gradients = encoder.fisher_gradients(as_descriptors(descriptors), model.tables)
     return encoder.select(gradients, model.tables, point_count(model, point))
@@ -162,9 +162,12 @@ def write_query(descriptors: ArrayLike, model: Model, choices: Choices) -> bytes
     ):
         raise InputError("each cell must be in the grid, and belong to a descriptor")
     local = codec.quantise(codec.analyse(rows[: len(cells)]), cells, grid, choices.level)
-    draft, matrix = Draft(local, model, choices.point), original_matrix(rows, model, choices.point)
-    global_part = draft.global_part(matrix, choices.form, choices.corrections, choices.trusts)
-    return draft.packet(choices.form, global_part)
+    assembler, matrix = (
+        Assembler(local, model, choices.point),
+        original_matrix(rows, model, choices.point),
+    )
+    global_part = assembler.global_part(matrix, choices.form, choices.corrections, choices.trusts)
+    return assembler.packet(choices.form, global_part)
 
 
 def decode_query(packet: Bytes, model: Model) -> Query:
@@ -175,18 +178,22 @@ def decode_query(packet: Bytes, model: Model) -> Query:
     with _offsets_from(local_part):
         grid = Grid(header.width, header.height, header.cell)
         local = codec.read(data[local_part], grid, header.level, header.descriptor_count)
-    draft, form, trusts = Draft(local, model, POINTS[header.point]), FORMS[header.form], None
+    assembler, form, trusts = (
+        Assembler(local, model, POINTS[header.point]),
+        FORMS[header.form],
+        None,
+    )
     with _offsets_from(global_part):
         if form == "full":
             signature = decode(data[global_part], model.k, model.d)
         elif form == "skipped":
-            signature = draft.prediction.signature
+            signature = assembler.prediction.signature
         elif form == "fixed":
-            signature = apply_residual(draft.prediction.signature, data[global_part])
+            signature = apply_residual(assembler.prediction.signature, data[global_part])
         else:
-            matrix, trusts = draft.prediction.read_coded(data[global_part])
+            matrix, trusts = assembler.prediction.read_coded(data[global_part])
             signature = Signature.from_matrix(matrix)
-    return Query(header, signature, trusts, draft)
+    return Query(header, signature, trusts, assembler)
 
 
 @contextmanager

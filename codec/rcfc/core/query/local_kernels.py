@@ -44,7 +44,7 @@ def to_samples(descriptors: NDArray[np.uint8], table: Floats, centre: Floats) ->
 @kernel
 def quantise(coefficients: Floats, half_step: int, alphabet: int, out: NDArray[np.uint32]) -> None:
     """LOC-3 for one axis. The quotient of such small integers never rounds up to a whole number."""
-    half = float(half_step << ANALYSIS_BITS - STEP_BITS)
+    half = float(half_step << (ANALYSIS_BITS - STEP_BITS))
     last = float(alphabet - 1)
     for t in range(len(out)):
         quotient = (coefficients[t] + alphabet * half) / (2 * half)
@@ -118,7 +118,7 @@ def all_intervals(head: Integers, symbols: Integers, grades: Integers, q: Quanti
         if grades[axis]:
             first = q.first[grades[axis] - 1]
             for t in range(symbols.shape[1]):
-                entry = first + symbols[axis, t] & 0xFFFFFFFF
+                entry = (first + symbols[axis, t]) & 0xFFFFFFFF
                 intervals[row, 0], intervals[row, 1] = starts[entry], sizes[entry]
                 row += 1
     return intervals[:row]

@@ -14,8 +14,8 @@ from rcfc.core.encoder_kernels import Integers
 from rcfc.core.features import Features, as_descriptors
 from rcfc.core.model import Model
 from rcfc.core.query.arithmetic import COST_UNIT, HALF, code_lengths
-from rcfc.core.query.coded import Matrix
-from rcfc.core.query.container import Draft, original_matrix
+from rcfc.core.query.coded import BitMatrix
+from rcfc.core.query.container import Assembler, original_matrix
 from rcfc.core.query.local import Grid, local_codec
 from rcfc.core.query_header import FORMS, HEADER_BYTES, MAX_SENT, WIDTHS
 from rcfc.core.signature import stream_size, whole_number
@@ -137,27 +137,29 @@ class _Job:
         room -= len(self.grid.intervals(np.sort(cells))) * _RAW_BIT
         level = self.codec.fit_level(self.coefficients, count, room)
         local = self.codec.quantise(self.coefficients, cells, self.grid, level)
-        draft, form = Draft(local, self.model, self.point), self.form
+        assembler, form = Assembler(local, self.model, self.point), self.form
         if form == "auto":
-            form, global_part = _smallest_lossless(draft, self.matrix, self.full_bytes)
+            form, global_part = _smallest_lossless(assembler, self.matrix, self.full_bytes)
         else:
-            global_part = draft.global_part(self.matrix, form, self.corrections)
+            global_part = assembler.global_part(self.matrix, form, self.corrections)
         exhausted = count == self.count(0) and (not count or level == self.codec.tables.top_level)
-        return draft.packet(form, global_part), len(global_part), exhausted
+        return assembler.packet(form, global_part), len(global_part), exhausted
 
 
-def _smallest_lossless(draft: Draft, matrix: Matrix, full_bytes: int) -> tuple[str, bytes]:
-    wrong_rows = int(np.count_nonzero((matrix != draft.prediction.matrix).any(axis=1)))
+def _smallest_lossless(
+    assembler: Assembler, matrix: BitMatrix, full_bytes: int
+) -> tuple[str, bytes]:
+    wrong_rows = int(np.count_nonzero((matrix != assembler.prediction.matrix).any(axis=1)))
     if not wrong_rows:
         return "skipped", b""
-    coded = draft.global_part(matrix, "coded")
+    coded = assembler.global_part(matrix, "coded")
     sizes = {
         "full": full_bytes,
         "fixed": stream_size(wrong_rows, *matrix.shape),
         "coded": len(coded),
     }
     form = min(sizes, key=sizes.__getitem__)
-    return form, coded if form == "coded" else draft.global_part(matrix, form)
+    return form, coded if form == "coded" else assembler.global_part(matrix, form)
 
 
 def _locate(features: Features, budget: int) -> tuple[Grid, Integers]:
