@@ -17,7 +17,6 @@ from PIL import Image
 import rcfc
 from rcfc.batch import map_files
 from rcfc.core.tables import POINTS
-from rcfc.evaluation.coding import Coding, point_name
 from rcfc.evaluation.experiment import FISHER, Configuration, Experiment, every_sign
 from rcfc.evaluation.plots import draw_curves, save
 from rcfc.evaluation.report import table
@@ -26,6 +25,7 @@ from rcfc.geometry import MIN_INLIERS, SHORTLIST, verify
 from rcfc.geometry.drawing import draw_inliers
 from rcfc.inputs.manifest import read_manifest
 from rcfc.photos import read_grey
+from rcfc.search.coding import Coding, point_name
 from rcfc.training.views import other_view
 from tests.benchmarks.harness import SHARED, sample_photos
 

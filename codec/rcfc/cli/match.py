@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rcfc.cli.common import PATH, bytes_option, emit, emit_json, json_option, notice
+from rcfc.cli.common import (
+    PATH,
+    Output,
+    bytes_option,
+    emit,
+    emit_json,
+    emit_lines,
+    json_option,
+    notice,
+)
 from rcfc.cli.stream_options import stream_options
 from rcfc.core.features import Features
 from rcfc.core.matcher import Score, score
 from rcfc.errors import InputError, naming
-from rcfc.evaluation.coding import Coding, Received, is_stream, read_source
-from rcfc.files import protect_inputs
+from rcfc.outputs import PICTURE, protect_inputs
 from rcfc.photos import PHOTO_SUFFIXES, read_grey
+from rcfc.search.coding import Coding, Received, is_stream, read_content
 from rcfc.streams import Assumed, Reader
 from rcfc.streams.report import counted
 
@@ -33,7 +42,7 @@ if TYPE_CHECKING:
     default="cosine",
     help="Eq. (10), or the model's weights.  [default: cosine]",
 )
-@click.option("--png", type=PATH, metavar="OUT", help="Also draw the inliers, as a PNG.")
+@click.option("--png", type=Output(PICTURE), metavar="OUT", help="Also draw the inliers, as a PNG.")
 @click.option("--photos", type=PATH, nargs=2, metavar="A B", help="To draw two queries on.")
 @json_option
 def match(
@@ -77,7 +86,7 @@ def match(
         return
     for label, path, kind, side in zip("AB", paths, assumed, (a, b), strict=True):
         how = "read" if is_stream(path) else "encoded"
-        emit(f"{label} {path}: {how} as a {kind}, {counted(side.total_bytes, 'byte')}")
+        emit_lines([f"{label} {path}: {how} as a {kind}, {counted(side.total_bytes, 'byte')}"])
     divisor = f"{result.unit} * sqrt({result.query_count} * {result.reference_count})"
     empty = not result.query_count * result.reference_count
     formula = ", since a signature is empty" if empty else f" = {result.numerator} / ({divisor})"
@@ -87,13 +96,13 @@ def match(
 
 
 def _receive(reader: Reader, path: Path, budget: int | None) -> Received:
-    source = read_source(reader, path)
-    if isinstance(source, Received) and budget is None:
-        return source
-    if isinstance(source, Features) and not len(source):
+    content = read_content(reader, path)
+    if isinstance(content, Received) and budget is None:
+        return content
+    if isinstance(content, Features) and not len(content):
         notice(f"note: {path}: no features, so its signature is empty")
     with naming(path):
-        return Coding(budget).send(source, reader.model)
+        return Coding(budget).send(content, reader.model)
 
 
 def _assumed(reader: Reader, path: Path) -> Assumed:

@@ -11,24 +11,14 @@ import click
 
 from rcfc.cli import batch
 from rcfc.cli.common import PATH, emit_facts, emit_json, force_option, json_option, model_option
+from rcfc.cli.points import POINT
 from rcfc.core.model import Model
 from rcfc.core.query_header import FORMS, unpack_header
-from rcfc.core.tables import POINTS
 from rcfc.errors import InputError, StreamError, naming
 from rcfc.inputs import read_features, write_features
 from rcfc.outputs import check_output, protect_inputs, write_file
 from rcfc.streams import Reader, report
 from rcfc.streams.outputs import QUERY, bare_stream, check_name
-
-_POINTS = dict(zip(("512", "1k", "2k", "4k", "8k", "16k"), POINTS, strict=True))
-
-
-class _Point(click.Choice[str]):
-    """An operating point by its name. 4096 and 4kB are 4k too."""
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        names = {str(size): name for name, size in _POINTS.items()}
-        return super().convert(names.get(value, value.lower().removesuffix("b")), param, ctx)
 
 
 @click.group()
@@ -42,7 +32,7 @@ def query() -> None:
 @force_option
 @click.option(
     "--point",
-    type=_Point(list(_POINTS)),
+    type=POINT,
     default="4k",
     show_default=True,
     help="The most bytes that a query takes. It also sets the signature's rate.",
@@ -68,7 +58,7 @@ def encode(
     inputs: tuple[Path, ...],
     output: str | None,
     force: bool,
-    point: str,
+    point: int,
     form: str,
     corrections: int | None,
     model: Model,
@@ -85,13 +75,12 @@ def encode(
     if corrections is not None and form != "fixed":
         raise click.UsageError("--corrections needs --form fixed")
     local_tables(model)
-    budget = _POINTS[point]
     batch.encode_files(
-        partial(_encode_file, model, budget, form, corrections),
+        partial(_encode_file, model, point, form, corrections),
         inputs,
         batch.Destination(output, force, "query", QUERY),
         batch.Batch(jobs, cluster),
-        {"model": model.name, "point": budget, "form": form, "corrections": corrections},
+        {"model": model.name, "point": point, "form": form, "corrections": corrections},
         as_json,
     )
 

@@ -6,19 +6,20 @@ from pathlib import Path
 import click
 
 from rcfc.cli import batch
-from rcfc.cli.common import PATH, bytes_option, emit, emit_json, json_option, notice
-from rcfc.cli.index import note_assumed_model, open_index
+from rcfc.cli.common import PATH, Output, bytes_option, emit_json, emit_lines, json_option, notice
+from rcfc.cli.index import note_if_outdated, open_index
 from rcfc.cli.stream_options import stream_options
 from rcfc.core.features import Features
 from rcfc.core.signature import capacity
 from rcfc.errors import InputError, naming
-from rcfc.files import protect_inputs
+from rcfc.outputs import PICTURE, protect_inputs
 from rcfc.search import Index
-from rcfc.search.hits import Hit, Verifier, prepare_file
-from rcfc.search.sources import SOURCE_SUFFIXES, needs_model, read_query
+from rcfc.search.coding import INPUT_SUFFIXES, needs_model
+from rcfc.search.hits import Hit, Verifier, prepare_file, read_query
+from rcfc.search.updating import has_changed
 from rcfc.streams import Reader
 
-Results = list[tuple[Path, list[Hit]]]
+Answers = list[tuple[Path, list[Hit]]]
 
 
 @click.command()
@@ -40,7 +41,9 @@ Results = list[tuple[Path, list[Hit]]]
     help="Eq. (10), or the model's weights, which rank better.",
 )
 @click.option("--verify", is_flag=True, help="Re-rank the best 500 by geometric verification.")
-@click.option("--sheet", type=PATH, metavar="OUT", help="Also draw queries and hits, as a PNG.")
+@click.option(
+    "--sheet", type=Output(PICTURE), metavar="OUT", help="Also draw queries and hits, as a PNG."
+)
 @bytes_option("The budget of a photo's signature.  [default: the model's reference rate]")
 @stream_options
 @batch.jobs_option
@@ -65,9 +68,11 @@ def search(
     """
     index, reader = open_index(folder, reader)
     capacity(budget, index.k, index.d)
-    files = batch.gather(inputs, SOURCE_SUFFIXES)
+    files = batch.gather(inputs, INPUT_SUFFIXES)
     weighted = matcher == "weighted"
-    note_assumed_model(index, reader, weighted or any(needs_model(reader, file) for file in files))
+    note_if_outdated(folder, index)
+    if not index.model and (weighted or any(needs_model(reader, file) for file in files)):
+        notice(f"note: the index names no model; assuming {reader.model.name} (see --model)")
     weights = reader.model.weights if weighted else None
     if sheet:
         _check_sheet(sheet, index, list(files))
@@ -77,23 +82,24 @@ def search(
     streams = [stream for stream, _ in queries.values()]
     ids, scores = index.search(streams, depth, weights, jobs=jobs, cluster=cluster)
     verifier = Verifier(partial(run.run, partial(prepare_file, reader)))
-    results: Results = []
+    answers: Answers = []
     for (path, (stream, features)), found, values in zip(queries.items(), ids, scores, strict=True):
         if len(stream) == index.k // 8:
             notice(f"note: {path}: its signature is empty, so every reference scores 0")
         hits = list(map(Hit, found.tolist(), map(index.name, found), values.tolist()))
         if features is not None:
             hits = _verified(path, features, hits, verifier, run)
-        results.append((path, hits[:top]))
+        answers.append((path, hits[:top]))
+    _note_changed_files(index, answers)
     if as_json:
         model = index.model and index.model.name
         about = {"index": str(folder), "model": model, "k": index.k, "d": index.d}
-        listed = [{"query": str(p), "hits": [h._asdict() for h in hits]} for p, hits in results]
+        listed = [{"query": str(p), "hits": [h._asdict() for h in hits]} for p, hits in answers]
         emit_json(about | {"matcher": matcher, "results": listed, "failed": run.failures})
     else:
-        _list(results)
-    if sheet and results:
-        _draw(sheet, results)
+        _list(answers)
+    if sheet and answers:
+        _draw(sheet, answers)
     run.finish(1 if verify else len(files))
 
 
@@ -113,17 +119,26 @@ def _verified(
         run.fail(path, error)
         return hits
     if count := sum(hit.inliers is None for hit in hits[: _shortlist()]):
-        notice(f"note: {path}: {count} hit(s) not verified, for want of a photo or a query file")
+        notice(f"note: {path}: {count} hit(s) not verified, for want of a file with keypoints")
     return hits
 
 
-def _list(results: Results) -> None:
-    for path, hits in results:
+def _note_changed_files(index: Index, answers: Answers) -> None:
+    listed = {hit.id: hit for _, hits in answers for hit in hits}
+    if changed := [hit for hit in listed.values() if has_changed(index, hit.id)]:
+        notice(
+            f"note: the files of {len(changed):,} hit(s), such as {changed[0].label}, have changed "
+            "since they were indexed; `rcfc index --refresh` renews them"
+        )
+
+
+def _list(answers: Answers) -> None:
+    for path, hits in answers:
         lines = [
             f"{place:4}  {hit.score:7.4f}  {hit.label}  {hit.verdict}".rstrip()
             for place, hit in enumerate(hits, 1)
         ]
-        emit("\n".join([f"{path}:", *(lines or ["  the index is empty"])]))
+        emit_lines([f"{path}:", *(lines or ["  the index is empty"])])
 
 
 def _check_sheet(sheet: Path, index: Index, queries: list[Path]) -> None:
@@ -135,9 +150,9 @@ def _check_sheet(sheet: Path, index: Index, queries: list[Path]) -> None:
         protect_inputs(sheet, (name for name in names if name.endswith(sheet.name)))
 
 
-def _draw(sheet: Path, results: Results) -> None:
+def _draw(sheet: Path, answers: Answers) -> None:
     from rcfc.search.sheet import MAX_HITS, MAX_QUERIES, write_sheet
 
-    if len(results) > MAX_QUERIES or len(results[0][1]) > MAX_HITS:
+    if len(answers) > MAX_QUERIES or len(answers[0][1]) > MAX_HITS:
         notice(f"note: {sheet} shows the first {MAX_QUERIES} queries and {MAX_HITS} hits of each")
-    write_sheet(sheet, results)
+    write_sheet(sheet, answers)

@@ -1,4 +1,9 @@
-"""Measure configurations on retrieval sets whose files are read once."""
+"""Measure configurations on retrieval sets whose files are read once.
+
+A configuration says how queries and references are sent and compared. The papers' experiments are
+sweeps over many of them, so each file is encoded once for each coding, and only the latest codings
+are kept. Rankings are made a batch of queries at a time, which bounds the memory.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,15 +14,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-import rcfc
 from rcfc.core.features import Features
 from rcfc.core.model import Model
 from rcfc.core.signature import stream_size
 from rcfc.errors import InputError, naming
-from rcfc.evaluation.coding import Coding, Received, Source
 from rcfc.evaluation.metrics import RECALL_AT, Metrics, Ranking, mean_metrics, measure, rank
 from rcfc.inputs.manifest import Manifest
 from rcfc.models.floats import dequantise
+from rcfc.search import Index
+from rcfc.search.coding import Coding, Content, Received
 
 if TYPE_CHECKING:
     from rcfc.geometry import Prepared
@@ -26,8 +31,7 @@ Value = TypeVar("Value")
 
 # The matcher of the unquantised Fisher vector, beside "cosine" and "weighted" for signatures.
 FISHER = "fisher"
-# Scores held at a time.
-_BLOCK = 1 << 22
+_SCORES_AT_ONCE = 1 << 22
 # Each side of a configuration, and the two of the one before it.
 _CODINGS_KEPT = 4
 _NO_FEATURES = Features(np.empty((0, 128), np.uint8), np.empty((0, 4), np.float32), (1, 1))
@@ -61,7 +65,7 @@ class Configuration:
         return "CFV" if self.query == self.reference == every_sign(self.model) else None
 
 
-class Result(NamedTuple):
+class Measurement(NamedTuple):
     configuration: Configuration
     sets: dict[Path, Metrics]
     """By manifest."""
@@ -87,11 +91,11 @@ class Experiment:
     def __init__(
         self,
         manifests: Sequence[Manifest],
-        sources: Mapping[Path, Source],
+        contents: Mapping[Path, Content],
         depths: Sequence[int] = RECALL_AT,
     ) -> None:
         self.manifests = manifests
-        self.sources = sources
+        self.contents = contents
         self.depths = depths
         self._received = lru_cache(_CODINGS_KEPT)(self._sender)
 
@@ -99,7 +103,7 @@ class Experiment:
         self,
         configuration: Configuration,
         watch: Callable[[Iterator[Ranking], int], Iterable[Ranking]] = lambda rankings, _: rankings,
-    ) -> Result:
+    ) -> Measurement:
         """`watch` sees each set's rankings and their number, to show progress."""
         send_query = self._received(configuration.model, configuration.query)
         send_reference = self._received(configuration.model, configuration.reference)
@@ -123,19 +127,19 @@ class Experiment:
             stored += [reference.total_bytes for reference in theirs]
         if configuration.matcher == FISHER:
             size = np.float32().nbytes * configuration.model.k * configuration.model.d
-            return Result(configuration, sets, size, size, size)
+            return Measurement(configuration, sets, size, size, size)
         global_bytes, query_bytes = np.mean(sent, axis=0).tolist()
-        return Result(configuration, sets, global_bytes, query_bytes, float(np.mean(stored)))
+        return Measurement(configuration, sets, global_bytes, query_bytes, float(np.mean(stored)))
 
     def _sender(self, model: Model, coding: Coding) -> Callable[[Path], Received]:
         """Sets share distractors and configurations share references: each is encoded once."""
 
         @cache
         def send(file: Path) -> Received:
-            received = coding.send(self.sources[file], model)
+            received = coding.send(self.contents[file], model)
             k, d = received.signature.k, received.signature.d
             if (k, d) != (model.k, model.d):
-                raise InputError(f"has k={k}, d={d}; give a --model of that shape")
+                raise InputError(f"has k={k}, d={d}, so it needs a model of that shape")
             return received
 
         return send
@@ -147,29 +151,29 @@ class Experiment:
         floats = dequantise(model)
 
         def vector(file: Path) -> NDArray[np.float64]:
-            source = self.sources[file]
-            if not isinstance(source, Features):
+            content = self.contents[file]
+            if not isinstance(content, Features):
                 raise InputError("is a stream, and the Fisher vector needs descriptors")
-            gradient = floats.fisher_vector(source.descriptors).ravel()
+            gradient = floats.fisher_vector(content.descriptors).ravel()
             roots: NDArray[np.float64] = np.sign(gradient) * np.sqrt(np.abs(gradient))
             return roots / (np.linalg.norm(roots) or 1.0)
 
         # Whole numbers under 2²⁴: the products are exact, so equal references tie on any BLAS.
         unit = 2.0**24
         theirs = np.rint(np.array(_each(vector, references)) * unit)
-        for block in _blocks(queries, len(references)):
+        for batch in _batches(queries, len(references)):
             yield from map(
-                rank, np.rint(np.array(_each(vector, block)) * unit) @ theirs.T / unit**2
+                rank, np.rint(np.array(_each(vector, batch)) * unit) @ theirs.T / unit**2
             )
 
 
 def _signature_rankings(
     configuration: Configuration, queries: list[Received], references: list[Received]
 ) -> Iterator[Ranking]:
-    index = rcfc.Index(configuration.model)
+    index = Index(configuration.model)
     index.add([bytes(reference.signature) for reference in references])
-    for block in _blocks(queries, len(references)):
-        streams = [bytes(query.signature) for query in block]
+    for batch in _batches(queries, len(references)):
+        streams = [bytes(query.signature) for query in batch]
         yield from map(Ranking, *index.search(streams, len(references), configuration.weights))
 
 
@@ -202,6 +206,6 @@ def _each(function: Callable[[Path], Value], files: list[Path]) -> list[Value]:
     return values
 
 
-def _blocks(queries: list[Value], references: int) -> Iterator[list[Value]]:
-    size = max(1, _BLOCK // references)
+def _batches(queries: list[Value], references: int) -> Iterator[list[Value]]:
+    size = max(1, _SCORES_AT_ONCE // references)
     return (queries[start : start + size] for start in range(0, len(queries), size))

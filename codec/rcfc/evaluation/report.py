@@ -1,29 +1,33 @@
-"""Results as JSON and as a table."""
+"""Measurements as JSON and as text.
 
-from collections.abc import Sequence
+The text is a Markdown table, so that it can be pasted into a report as it is.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rcfc.evaluation.experiment import Configuration, Result
+from rcfc.evaluation.experiment import Configuration, Measurement
 from rcfc.evaluation.metrics import Metrics
+from rcfc.text import visible
 
 
-def as_json(result: Result) -> dict[str, Any]:
+def as_json(measurement: Measurement) -> dict[str, Any]:
     """The measures at the top are the mean of those under `sets`."""
-    configuration = result.configuration
+    configuration = measurement.configuration
     return {
-        **asdict(result.mean),
+        **asdict(measurement.mean),
         "model": configuration.model.name,
         "baseline": configuration.baseline,
         "query": asdict(configuration.query),
         "reference": asdict(configuration.reference),
         "matcher": configuration.matcher,
         "verify": configuration.verify,
-        "global_bytes": result.global_bytes,
-        "query_bytes": result.query_bytes,
-        "reference_bytes": result.reference_bytes,
-        "sets": {str(path): asdict(metrics) for path, metrics in result.sets.items()},
+        "global_bytes": measurement.global_bytes,
+        "query_bytes": measurement.query_bytes,
+        "reference_bytes": measurement.reference_bytes,
+        "sets": {str(path): asdict(metrics) for path, metrics in measurement.sets.items()},
     }
 
 
@@ -37,22 +41,23 @@ def _settings(configuration: Configuration) -> dict[str, str]:
     }
 
 
-def as_text(results: Sequence[Result]) -> str:
-    """What all the results share, then a row for each."""
-    described = [_settings(result.configuration) for result in results]
+def as_lines(measurements: Sequence[Measurement]) -> list[str]:
+    """What all the measurements share, then a row for each."""
+    described = [_settings(measurement.configuration) for measurement in measurements]
     shared = {k: v for k, v in described[0].items() if all(row[k] == v for row in described)}
     rows = [
-        {key: value for key, value in row.items() if key not in shared} | _figures(result)
-        for row, result in zip(described, results, strict=True)
+        {key: value for key, value in row.items() if key not in shared} | _figures(measurement)
+        for row, measurement in zip(described, measurements, strict=True)
     ]
-    return "; ".join(f"{key}: {value}" for key, value in shared.items()) + "\n\n" + table(rows)
+    heading = "; ".join(f"{key}: {value}" for key, value in shared.items())
+    return [heading, "", *table(rows).split("\n")]
 
 
 def table(rows: Sequence[dict[str, str]]) -> str:
     """Aligned Markdown, headed by the keys. Columns of numbers are set to the right."""
     columns = []
     for key in rows[0]:
-        cells = [text.replace("|", r"\|") for text in (key, *(row[key] for row in rows))]
+        cells = [visible(text).replace("|", r"\|") for text in (key, *(row[key] for row in rows))]
         width = max(3, *map(len, cells))
         numeric = not any(character.isalpha() for cell in cells[1:] for character in cell)
         head, *body = (cell.rjust(width) if numeric else cell.ljust(width) for cell in cells)
@@ -60,24 +65,29 @@ def table(rows: Sequence[dict[str, str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
-def _figures(result: Result) -> dict[str, str]:
+def _figures(measurement: Measurement) -> dict[str, str]:
     sizes = {
-        "query B": result.query_bytes,
-        "global B": result.global_bytes,
-        "reference B": result.reference_bytes,
+        "query B": measurement.query_bytes,
+        "global B": measurement.global_bytes,
+        "reference B": measurement.reference_bytes,
     }
     return {
         **{key: f"{size:.0f}" for key, size in sizes.items()},
-        **_by_set(result.sets),
-        **_measures(result.mean),
+        **_by_set(measurement.sets),
+        **_measures(measurement.mean),
     }
 
 
 def _by_set(sets: dict[Path, Metrics]) -> dict[str, str]:
     if len(sets) == 1:
         return {}
-    distinct = len({path.stem for path in sets}) == len(sets)
-    return {f"mAP {path.stem if distinct else path}": f"{m.map:.1f}" for path, m in sets.items()}
+    return {f"mAP {name}": f"{sets[path].map:.1f}" for path, name in set_names(sets).items()}
+
+
+def set_names(manifests: Collection[Path]) -> dict[Path, str]:
+    """Each set is called by its manifest's stem, or by the whole path if stems repeat."""
+    distinct = len({path.stem for path in manifests}) == len(manifests)
+    return {path: path.stem if distinct else str(path) for path in manifests}
 
 
 def _measures(metrics: Metrics) -> dict[str, str]:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from rcfc.core.features import Features
 from rcfc.errors import InputError
-from rcfc.files import PathLike, write_file
+from rcfc.files import PathLike
 from rcfc.geometry.kernels import SIDE
 from rcfc.geometry.verification import Verdict
+from rcfc.outputs import write_picture
 
 Grey = NDArray[np.uint8]
 
@@ -50,7 +51,7 @@ def draw_inliers(
     cv2.putText(
         canvas, str(verdict), (_MARGIN, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.7, TEXT, 1, cv2.LINE_AA
     )
-    write_file(path, cv2.imencode(".png", canvas)[1].tobytes())
+    write_picture(path, cv2.imencode(".png", canvas)[1].tobytes())
 
 
 def _frame(features: Features, scale: float, photo: Grey | None) -> Grey:

@@ -2,6 +2,9 @@
 
 A reference is relevant to the queries of its group, and an empty group marks a distractor. Paths
 are relative to the manifest. Columns come in any order, and other columns are ignored.
+
+A misread manifest gives a figure that looks as good as a true one. So one file is one file however
+its path is spelled, and whatever can be read in two ways is refused with its line.
 """
 
 import os
@@ -15,6 +18,7 @@ from typing import NamedTuple
 
 from rcfc.errors import InputError, naming
 from rcfc.files import PathLike
+from rcfc.inputs.folders import FileIdentity, file_identity
 from rcfc.inputs.text import read_table
 
 COLUMNS = ("path", "group", "role")
@@ -51,7 +55,7 @@ class Manifest:
         return [self.files[q] for q in self.queries if sizes[self.groups[q]] <= (q in references)]
 
 
-class _Entry(NamedTuple):
+class _Row(NamedTuple):
     line: int
     file: Path
     group: str
@@ -61,34 +65,36 @@ class _Entry(NamedTuple):
 def read_manifest(path: PathLike) -> Manifest:
     """Read and check a manifest. A file listed as a query and as a reference has both roles."""
     with naming(path):
-        entries: list[_Entry] = []
-        positions: dict[str, int] = {}
-        spellings: dict[str, _Entry] = {}
+        rows: list[_Row] = []
+        positions: dict[FileIdentity, int] = {}
+        spellings: dict[str, _Row] = {}
         # Ordered sets of positions.
         roles: dict[str, dict[int, None]] = {"query": {}, "reference": {}}
-        for entry in _entries(Path(path)):
-            position = positions.setdefault(os.path.normpath(entry.file), len(entries))
-            if position == len(entries):
-                entries.append(entry)
-            _check_group(entry, entries[position], spellings.setdefault(_plain(entry.group), entry))
-            for role in roles if entry.role == "both" else [entry.role]:
+        for row in _read_rows(Path(path)):
+            position = positions.setdefault(file_identity(row.file), len(rows))
+            if position == len(rows):
+                rows.append(row)
+            _check_group(row, rows[position], spellings.setdefault(_plain(row.group), row))
+            for role in roles if row.role == "both" else [row.role]:
                 roles[role][position] = None
-        files, groups = tuple(e.file for e in entries), tuple(e.group for e in entries)
+        files, groups = tuple(row.file for row in rows), tuple(row.group for row in rows)
         return Manifest(Path(path), files, groups, tuple(roles["query"]), tuple(roles["reference"]))
 
 
-def _entries(path: Path) -> Iterator[_Entry]:
+def _read_rows(path: Path) -> Iterator[_Row]:
     expected = f"header with the columns {', '.join(COLUMNS)}"
-    rows = read_table(path, _is_header, expected, MAX_MANIFEST_BYTES)
-    header = next(rows, None)
+    table = read_table(path, _is_header, expected, MAX_MANIFEST_BYTES)
+    header = next(table, None)
     if header is None:
         raise InputError(f"is empty; it needs a {expected}")
+    if path.is_file():
+        _check_quotes(path.read_text("utf-8-sig", "replace"), header.line)
     names = _names(header.cells)
     for name in COLUMNS:
         if names.count(name) > 1:
             raise InputError(f"line {header.line}: more than one column is named {name}")
     columns = [names.index(name) for name in COLUMNS]
-    for line, cells in rows:
+    for line, cells in table:
         name, group, role = (cells[column] if column < len(cells) else "" for column in columns)
         # Windows takes either slash, so this reads a manifest from any system on any other.
         file = path.parent / name.replace("\\", "/")
@@ -103,7 +109,27 @@ def _entries(path: Path) -> Iterator[_Entry]:
         if not exists:
             cause = f"no file {file}; paths start at the manifest's folder" if name else "no path"
             raise InputError(f"line {line}: {cause}")
-        yield _Entry(line, file, group, role.lower())
+        yield _Row(line, file, group, role.lower())
+
+
+def _check_quotes(text: str, header_line: int) -> None:
+    """Refuse a quotation mark that takes later rows into its cell. A note may have line breaks."""
+    text = text.split("\n", header_line - 1)[-1] + "\n"
+    separator = next((mark for mark in "\t;|," if mark in text[: text.index("\n")]), " ")
+    mark = re.escape(separator)
+    has_role = re.compile(rf'(^|{mark})[ "]*({"|".join(ROLES)})[ "]*({mark}|$)', re.IGNORECASE)
+    for cell in re.finditer(rf'(?<![^\n{mark}]) *+"((?:[^"]++|"")*+)("?)', text):
+        if "\n" not in cell[1]:
+            continue
+        start, stop = text.rfind("\n", 0, cell.start()) + 1, text.find("\n", cell.end())
+        lines = text[start:stop].split("\n")
+        rows = [line for line in lines if line.count(separator) > 1 and has_role.search(line)]
+        if len(rows) > 1 or (not cell[2] and "".join(lines[1:]).strip()):
+            line = header_line + text.count("\n", 0, start)
+            raise InputError(
+                f'line {line}: a cell starts with " and takes in the rows below it; '
+                "close the quotation, or remove the mark"
+            )
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -120,15 +146,15 @@ def _plain(group: str) -> str:
     return number[1] if number else plain
 
 
-def _check_group(entry: _Entry, same_file: _Entry, similar_group: _Entry) -> None:
+def _check_group(row: _Row, same_file: _Row, similar_group: _Row) -> None:
     """Refuse ground truth that can be read in two ways."""
-    start = f"line {entry.line}: group {entry.group!r}"
-    if entry.group != same_file.group:
+    start = f"line {row.line}: group {row.group!r}"
+    if row.group != same_file.group:
         raise InputError(f"{start}, but line {same_file.line} has this file in {same_file.group!r}")
-    if entry.group != similar_group.group:
+    if row.group != similar_group.group:
         raise InputError(
             f"{start} looks like {similar_group.group!r} on line {similar_group.line}; "
             "spell them alike if they are one group, and rename one if they are two"
         )
-    if entry.role != "reference" and entry.group.lower() in _PLACEHOLDERS:
+    if row.role != "reference" and row.group.lower() in _PLACEHOLDERS:
         raise InputError(f"{start} may stand for no group; leave the cell empty, or rename it")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rcfc.core.features import Features
 
 __all__ = [
+    "EXTRACTOR",
     "MAX_FEATURES",
     "MAX_SIDE",
     "PHOTO_SUFFIXES",
@@ -25,6 +26,9 @@ __all__ = [
 ]
 
 Photo: TypeAlias = "str | os.PathLike[str] | NDArray[Any]"
+
+EXTRACTOR = "opencv-sift"
+"""Indexes record this name. It changes whenever `extract` gives other features."""
 
 MAX_SIDE = 640
 MAX_FEATURES = 300

@@ -1,12 +1,16 @@
-"""A query's hits by name, and their re-ranking by geometric verification."""
+"""A query's hits by name, and their re-ranking by geometric verification.
+
+An index holds no local features, so verification reads the file that each hit names. Queries often
+share hits, and the prepared features of recent ones are kept.
+"""
 
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rcfc.core.features import Features
-from rcfc.errors import naming
-from rcfc.search.sources import read_located
+from rcfc.errors import InputError, naming
+from rcfc.search.coding import needs_model, read_content, read_signature, with_positions
 from rcfc.streams import Reader
 
 if TYPE_CHECKING:
@@ -72,8 +76,24 @@ class Verifier:
         return matches + [hit for hit in hits if not hit.match]
 
 
+def read_query(
+    reader: Reader, budget: int | None, verifying: bool, path: Path
+) -> tuple[bytes, Features | None]:
+    """A query's signature and, if `verifying`, its features."""
+    received = read_signature(reader, budget, path)
+    if verifying and received.features is None:
+        raise InputError(
+            f"{path}: has no keypoints to verify; give a photo, or a query file with positions"
+        )
+    return bytes(received.signature), received.features if verifying else None
+
+
 def prepare_file(reader: Reader, path: Path) -> "Prepared | None":
-    features = read_located(reader, path)
+    """None for a file that has no positions."""
+    if not needs_model(reader, path):
+        return None
+    content = read_content(reader, path)
+    features = with_positions(content if isinstance(content, Features) else content.features)
     if features is None:
         return None
     from rcfc.geometry import prepare

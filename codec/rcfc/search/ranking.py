@@ -1,21 +1,27 @@
-"""The exact best references of each query: shards are scanned in parallel, then merged."""
+"""The exact best references of each query.
+
+A large job is cut into shards of blocks and batches of queries, which threads or a cluster scan,
+and whose candidates are then merged. A small one goes straight to the kernels: at a thousand
+references, a whole search takes about as long as a few dozen lines of Python.
+"""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
-from itertools import accumulate, pairwise
-from typing import NamedTuple, Self
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rcfc.batch import workers
-from rcfc.core.matcher import cosine_weights
-from rcfc.core.signature import Signature
-from rcfc.search import best, kernels
-from rcfc.search.best import ID, KEY, SCORE, Floats, Integers
-from rcfc.search.blocks import Source
-from rcfc.search.vector import PAGE, Bytes, Form
+from rcfc.core.matcher import check_weights, cosine_weights
+from rcfc.search import best
+from rcfc.search.blocks import Block, Floats, Integers, Octets
+from rcfc.search.packing import refuse
+from rcfc.search.references import References
+from rcfc.search.scanning import Rows, read_queries, scan
+from rcfc.search.terms import Sizes
+from rcfc.search.vectors import PAGE
 
 # Comparing fewer words than this takes less time than starting threads.
 _MIN_PARALLEL_WORDS = 1 << 23
@@ -23,64 +29,73 @@ _QUERIES_PER_TASK = 64
 _TASKS_PER_WORKER = 2
 
 
-class Matcher(NamedTuple):
-    """The weights, as `vector.add_terms` takes them."""
+class _Matcher(NamedTuple):
+    """The weights, as `add_terms` takes them, and what two equal words add to a numerator."""
 
-    weights: Bytes
+    pages: Octets
+    sizes: Sizes
     unit: int
-    form: Form
-
-    @classmethod
-    def of(cls, weights: tuple[int, ...] | None, d: int) -> Self:
-        if weights is None or weights == tuple(cosine_weights(d)):
-            return cls(np.empty((0, 2, PAGE), np.uint8), d, ((0,) * (d // 8), ()))
-        pages = int(np.flatnonzero(weights)[-1]) // PAGE + 1
-        table = np.array([*weights, *[0] * PAGE][: pages * PAGE], "<i2")
-        split = table.view(np.uint8).reshape(pages, PAGE, 2).transpose(0, 2, 1).copy()
-        return cls(split, weights[0], ((0,) * (d // 8), (0,) * pages))
 
 
-class Shard(NamedTuple):
-    first_id: int
-    blocks: Sequence[Source]
+_Shard = tuple[int, Sequence[Block]]
+"""Consecutive blocks, with the id of their first reference."""
 
 
 def rank(
-    blocks: Sequence[Source],
-    queries: Sequence[Signature],
+    references: References,
+    queries: Sequence[bytes],
     top: int,
-    matcher: Matcher,
+    weights: Sequence[int] | None,
     jobs: int | None,
     cluster: str | None,
-) -> tuple[NDArray[np.int64], Floats]:
-    """Ids and scores of shape (queries, top). `top` is at most the number of references."""
-    ids, scores = np.empty((len(queries), top), np.int64), np.empty((len(queries), top))
+) -> tuple[Integers, Floats]:
+    """Ids and scores, with a row for each query and a column for each of the `top` references."""
+    k, d, blocks, size = references.k, references.d, references.blocks, references.size
+    matcher = _matcher(None if weights is None else tuple(weights), d)
+    data = np.frombuffer(b"".join(queries), np.uint8)
+    valid, rows = read_queries(data, np.array([*map(len, queries)], np.int64), k, matcher.sizes[0])
+    if valid < len(queries):
+        raise refuse(queries[valid], k, d, f"query {valid}")
+    top = min(top, size)
+    ids, scores = np.empty((valid, top), np.int64), np.empty((valid, top))
     if not ids.size:
         return ids, scores
-    starts = [0, *accumulate(block.size for block in blocks)]
+    parallel = jobs != 1 and size * len(rows[1]) >= _MIN_PARALLEL_WORDS
+    if not (cluster or parallel or valid > _QUERIES_PER_TASK):
+        candidates = _scan_shard(top, matcher, ((0, blocks), rows))
+        best.finish(*candidates, rows[0], matcher.unit, ids, scores)
+        return ids, scores
     with ExitStack() as stack:
         pool = None
         if cluster:
             pool = stack.enter_context(workers.cluster(cluster))
-        elif jobs != 1 and starts[-1] * sum(map(len, queries)) >= _MIN_PARALLEL_WORDS:
+        elif parallel:
             pool = stack.enter_context(workers.threads(jobs or workers.core_count()))
-        size = pool.size if pool else 1
-        shards = [Shard(starts[a], blocks[a:b]) for a, b in _split(len(blocks), size)]
+        hands = pool.size if pool else 1
+        shards = [(references.starts[a], blocks[a:b]) for a, b in _split(len(blocks), hands)]
         # Where there are fewer blocks than workers, they share the queries instead.
-        parts = max(size // len(shards), -(-len(queries) // _QUERIES_PER_TASK))
-        batches = _split(len(queries), parts)
-        scan = partial(_scan_shard, top, matcher)
-        at_once = max(1, _TASKS_PER_WORKER * size // len(shards))
+        batches = _split(valid, max(hands // len(shards), -(-valid // _QUERIES_PER_TASK)))
+        at_once = max(1, _TASKS_PER_WORKER * hands // len(shards))
         for first in range(0, len(batches), at_once):
             some = batches[first : first + at_once]
-            tasks = [(shard, queries[a:b]) for a, b in some for shard in shards]
-            results = iter(list((pool.executor.map if pool else map)(scan, tasks)))
+            tasks = [(shard, _some_queries(rows, a, b)) for a, b in some for shard in shards]
+            apply = pool.executor.map if pool else map
+            results = iter(list(apply(partial(_scan_shard, top, matcher), tasks)))
             for a, b in some:
-                hits = np.concatenate([next(results) for _ in shards], axis=2)
-                order = np.argsort(-hits[:, KEY], kind="stable")[:, :top]
-                rows = np.arange(b - a)[:, None]
-                ids[a:b], scores[a:b] = hits[rows, ID, order], hits[rows, SCORE, order]
+                candidates = best.merge([next(results) for _ in shards])
+                best.finish(*candidates, rows[0][a:], matcher.unit, ids[a:b], scores[a:b])
     return ids, scores
+
+
+@lru_cache(16)
+def _matcher(weights: tuple[int, ...] | None, d: int) -> _Matcher:
+    word_bytes = (0,) * (d // 8)
+    if weights is None or (weights := check_weights(weights, d)) == tuple(cosine_weights(d)):
+        return _Matcher(np.empty((0, 2, PAGE), np.uint8), (word_bytes, ()), d)
+    count = int(np.flatnonzero(weights)[-1]) // PAGE + 1
+    table = np.array([*weights, *[0] * PAGE][: count * PAGE], "<i2")
+    pages = table.view(np.uint8).reshape(count, PAGE, 2).transpose(0, 2, 1).copy()
+    return _Matcher(pages, (word_bytes, (0,) * count), weights[0])
 
 
 def _split(count: int, parts: int) -> list[tuple[int, int]]:
@@ -88,22 +103,16 @@ def _split(count: int, parts: int) -> list[tuple[int, int]]:
     return list(pairwise(count * part // parts for part in range(parts + 1)))
 
 
-def _scan_shard(top: int, matcher: Matcher, task: tuple[Shard, Sequence[Signature]]) -> Floats:
-    """Each query's best hits in a shard, in order of id."""
-    (first_id, sources), queries = task
-    bounds: Integers = np.array([0, *accumulate(map(len, queries))], np.int64)
-    gaussians = np.concatenate([query.gaussians for query in queries], dtype=np.int64)
-    words = np.concatenate([query.words for query in queries]) * np.uint32(0x01010101)
-    top = min(top, sum(source.size for source in sources))
-    hits, state = best.no_hits(len(queries), top)
-    for source in sources:
-        block = source.load()
-        # One array type for the kernel, whether the block is in memory or mapped.
-        theirs, counts = block.words.view(), block.counts.view()
-        theirs.flags.writeable = counts.flags.writeable = False
-        kernels.scan(
-            theirs, counts, block.size, first_id, bounds, gaussians, words, *matcher, hits, state
-        )
+def _some_queries(rows: Rows, start: int, stop: int) -> Rows:
+    bounds, gaussians, words = rows
+    first, last = bounds[start], bounds[stop]
+    return bounds[start : stop + 1] - first, gaussians[first:last], words[first:last]
+
+
+def _scan_shard(top: int, matcher: _Matcher, task: tuple[_Shard, Rows]) -> tuple[Floats, Floats]:
+    (first_id, blocks), rows = task
+    candidates = best.no_candidates(len(rows[0]) - 1, top)
+    for block in blocks:
+        scan(*block.words, block.size, first_id, *rows, matcher.pages, matcher.sizes, *candidates)
         first_id += block.size
-    best.finish(hits, state)
-    return hits[..., :top]
+    return candidates

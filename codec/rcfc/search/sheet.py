@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from rcfc.errors import InputError
-from rcfc.files import replacing
+from rcfc.outputs import write_picture
 from rcfc.photos import PHOTO_SUFFIXES, read_grey
 from rcfc.search.hits import Hit
 
@@ -37,18 +38,19 @@ def write_sheet(path: Path, results: Sequence[tuple[Path, Sequence[Hit]]]) -> No
     size = (_MARGIN + (1 + _HITS_PER_ROW) * _CELL[0], _MARGIN + row * _CELL[1])
     sheet = Image.new("RGB", size, "white")
     pen, font, thumbnail = ImageDraw.Draw(sheet), ImageFont.load_default(12), cache(_thumbnail)
-    for column, row, source, caption, colour in cells:
+    for column, row, file, caption, colour in cells:
         x, y = _MARGIN + column * _CELL[0], _MARGIN + row * _CELL[1]
-        sheet.paste(thumbnail(source), (x, y))
+        sheet.paste(thumbnail(file), (x, y))
         if colour:
             pen.rectangle((x - 3, y - 3, x + _PICTURE[0] + 2, y + _PICTURE[1] + 2), None, colour, 3)
-        name = ascii(source.name)[1:-1]
+        name = ascii(file.name)[1:-1]
         while font.getlength(name) > _PICTURE[0]:
             name = "..." + name[4:]
         for line, text in enumerate((caption, name)):
             pen.text((x, y + _PICTURE[1] + 5 + line * _LINE), text, "black", font)
-    with replacing(path) as file:
-        sheet.save(file, "PNG", compress_level=1)
+    png = BytesIO()
+    sheet.save(png, "PNG", compress_level=1)
+    write_picture(path, png.getvalue())
 
 
 def _thumbnail(path: Path) -> Image.Image:

@@ -1,117 +1,51 @@
 """Reading an index on disk: a folder, whose format docs/search.md specifies.
 
-Bytes that `index.json` refers to never change. A writer holds the lock, adds its data beyond them
-and then replaces `index.json`, so a reader needs no lock and a failed write changes nothing.
+Bytes that `index.json` refers to never change. A writer holds the lock, puts its data beyond them
+or in a new file, and then replaces `index.json`. So a reader needs no lock, and a failed write
+changes nothing. Reading never writes, not even to an index of an earlier version.
 """
 
 import json
-import math
-import mmap
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from rcfc.core.model import MAX_MODEL_BYTES, Model
 from rcfc.core.signature import check_shape
 from rcfc.errors import InputError
 from rcfc.files import read_limited
-from rcfc.search.blocks import BLOCK_SIZE, LANES, Block, Names, count_strips
+from rcfc.search.blocks import BLOCK_SIZE
+from rcfc.search.references import References
+from rcfc.search.stored import BlockRecord, MappedFile, StoredBlock, Version1Block, damaged
 
 FORMAT = "rcfc-index"
-VERSION = 1
+VERSION = 2
 
-CONTENTS, FULL_BLOCKS, MODEL = "index.json", "blocks.bin", "model.rcfm"
-TAILS = "tail-*.bin"
+CONTENTS, MODEL = "index.json", "model.rcfm"
 _MAX_CONTENTS_BYTES = 64 << 20
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A block's line in `index.json`."""
-
-    file: str
-    offset: int
-    references: int
-    names_bytes: int
-    hash: str
-    names_hash: str
-
-
-@dataclass(frozen=True, eq=False)
-class StoredBlock:
-    """A block in a mapped file. Its words and its names are each checked on first use."""
-
-    folder: Path
-    entry: Entry
-    k: int
-    d: int
-    mapped: memoryview | None = None
-    _sound: set[int] = field(default_factory=set)
-
-    @property
-    def file(self) -> memoryview:
-        try:
-            return _map(self.folder / self.entry.file) if self.mapped is None else self.mapped
-        except OSError as error:
-            raise InputError(f"{self.folder}: a worker cannot read it: {error.strerror}") from error
-
-    @property
-    def size(self) -> int:
-        return self.entry.references
-
-    @property
-    def shape(self) -> tuple[int, int, int, int]:
-        return self.k, count_strips(self.size), self.d // 8, LANES
-
-    @property
-    def names_offset(self) -> int:
-        return self.entry.offset + math.prod(self.shape) + 2 * LANES * count_strips(self.size)
-
-    @property
-    def end(self) -> int:
-        return self.names_offset + self.entry.names_bytes
-
-    @cached_property
-    def names(self) -> Names:
-        return Names(self._checked(self.names_offset, self.end, self.entry.names_hash))
-
-    def load(self) -> Block:
-        data = self._checked(self.entry.offset, self.names_offset, self.entry.hash)
-        words = np.frombuffer(data, np.uint8, math.prod(self.shape)).reshape(self.shape)
-        counts = np.frombuffer(data, "<u2", offset=words.size).reshape(-1, LANES)
-        return Block(words, counts, self.size)
-
-    def _checked(self, start: int, stop: int, expected: str) -> memoryview:
-        data = self.file[start:stop]
-        if start not in self._sound and xxh3_64_hexdigest(data) != expected:
-            raise damaged(self.folder, f"bytes {start} to {stop} of {self.entry.file} have changed")
-        self._sound.add(start)
-        return data
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker maps a full block itself. The tail is sent, since a writer may remove it."""
-        if self.entry.file == FULL_BLOCKS:
-            return StoredBlock, (self.folder, self.entry, self.k, self.d)
-        block = self.load()
-        return Block, (block.words, block.counts, block.size)
 
 
 @dataclass(frozen=True)
 class Contents:
     """One committed state of an index."""
 
-    k: int
-    d: int
     model: Model | None
-    blocks: tuple[StoredBlock, ...] = ()
+    references: References
+    version: int = VERSION
+    generation: int = 0
+    """The number of the file of blocks."""
+    end: int = 0
+    """How many bytes of that file are committed."""
+    retired: Mapping[str, int] = field(default_factory=dict)
+    """The files of version 1, with their sizes. A later version no longer needs them."""
 
 
-def damaged(folder: Path, cause: str) -> InputError:
-    return InputError(f"{folder}: the index is damaged: {cause}; restore it or build it again")
+def blocks_name(generation: int) -> str:
+    return f"rcfc-blocks-{generation:d}.bin"
 
 
 def is_index(folder: Path) -> bool:
@@ -127,12 +61,12 @@ def read(folder: Path) -> Contents:
         try:
             return _map_contents(folder, fields)
         except FileNotFoundError as error:
-            # Unless a writer has just replaced the tail.
+            # Unless a writer has just moved the blocks.
             if fields == _read_fields(folder):
                 raise damaged(folder, f"{Path(error.filename).name} is missing") from error
         except OSError as error:
             raise InputError(f"{folder}: cannot read: {error.strerror}") from error
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, AttributeError) as error:
             raise damaged(folder, f"{CONTENTS} has wrong fields") from error
 
 
@@ -144,10 +78,10 @@ def _read_fields(folder: Path) -> dict[str, Any]:
         raise damaged(folder, f"{CONTENTS} is not a JSON object") from None
     if fields.get("format") != FORMAT:
         raise InputError(f"{folder}: not an index, or a damaged one: its format is not {FORMAT}")
-    if fields.get("version") != VERSION:
+    if fields.get("version") not in (1, VERSION):
         raise InputError(
-            f"{folder}: index format {fields.get('version')} is not {VERSION}, "
-            "which this release reads"
+            f"{folder}: index format {fields.get('version')} is not one that this release reads, "
+            f"which are 1 and {VERSION}"
         )
     if fields.pop("hash", None) != hash_fields(fields):
         raise damaged(folder, f"{CONTENTS} has changed")
@@ -159,20 +93,32 @@ def hash_fields(fields: dict[str, Any]) -> str:
 
 
 def _map_contents(folder: Path, fields: dict[str, Any]) -> Contents:
-    k, d = fields["k"], fields["d"]
+    k, d, listed = fields["k"], fields["d"], fields["blocks"]
     check_shape(k, d)
-    entries = [Entry(**entry) for entry in fields["blocks"]]
-    total = sum(entry.references for entry in entries)
-    for position, entry in enumerate(entries):
-        size = min(BLOCK_SIZE, total - position * BLOCK_SIZE)
-        if not 0 < entry.references == size or entry.file != file_name(size, total):
-            raise damaged(folder, f"block {position} is out of place")
-    files = {name: _map(folder / name) for name in {entry.file for entry in entries}}
-    blocks = tuple(StoredBlock(folder, entry, k, d, files[entry.file]) for entry in entries)
-    for block in blocks:
-        if block.end > len(block.file):
-            raise damaged(folder, f"{block.entry.file} is truncated")
-    return Contents(k, d, fields["model"] and _read_model(folder, fields["model"]), blocks)
+    if fields["version"] == 1:
+        names = {block["file"] for block in listed}
+        files = {name: MappedFile.open(folder / _version_1_name(name)) for name in names}
+        blocks = [Version1Block.from_fields(files[each["file"]], each, k, d) for each in listed]
+        generation, end, retired = 0, 0, {name: len(files[name].data) for name in names}
+    else:
+        generation, end, retired = fields["generation"], fields["end"], fields["retired"]
+        file = MappedFile.open(folder / blocks_name(generation))
+        blocks = [StoredBlock(file, BlockRecord(**each), k, d) for each in listed]
+    for number, block in enumerate(blocks):
+        if not 0 < block.size <= BLOCK_SIZE:
+            raise damaged(folder, f"block {number} has {block.size} references")
+        if max(end, block.record.offset + block.record.length) > len(block.file.data):
+            raise damaged(folder, f"{block.file.path.name} is truncated")
+    model = fields["model"] and _read_model(folder, fields["model"])
+    retired = {_version_1_name(name): size for name, size in retired.items()}
+    return Contents(model, References(k, d, blocks), fields["version"], generation, end, retired)
+
+
+def _version_1_name(name: str) -> str:
+    """A writer deletes these files, so `index.json` may not point at any other."""
+    if not re.fullmatch(r"(blocks|tail-\d+)\.bin", name):
+        raise KeyError(name)
+    return name
 
 
 def _read_model(folder: Path, stated: dict[str, Any]) -> Model:
@@ -184,14 +130,3 @@ def _read_model(folder: Path, stated: dict[str, Any]) -> Model:
     if model.hashes != stated["sections"]:
         raise damaged(folder, f"{MODEL} is not the model that it was built with")
     return model
-
-
-def _map(path: Path) -> memoryview:
-    with path.open("rb") as file:
-        if not file.read(1):
-            return memoryview(b"")
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-
-
-def file_name(size: int, total: int) -> str:
-    return FULL_BLOCKS if size == BLOCK_SIZE else TAILS.replace("*", str(total))

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -8,9 +9,10 @@ from PIL import Image
 
 import rcfc
 from rcfc.cli import main
-from rcfc.evaluation import coding
+from rcfc.evaluation import plots
 from rcfc.inputs import read_features, write_features
 from rcfc.photos import read_grey
+from rcfc.search import coding
 from rcfc.training.views import other_view
 
 PHOTOS = ["astronaut.png", "camera.png", "chelsea.png", "coffee.png", "rocket.jpg"]
@@ -157,7 +159,9 @@ def test_the_table_and_the_plot(tmp_path):
         ("npy.csv --point 1k --form coded --corrections 3", "add --form fixed"),
         ("npy.csv --verify", "0-0.npy: has no positions"),
         ("npy.csv --point 1k --verify", "0-0.npy: has no positions"),
-        ("npy.csv --png npy.csv", "is also an input"),
+        ("npy.csv --png npy.csv", "not a picture that rcfc drew"),
+        ("npy.csv --plot-recall 5", "give --png too"),
+        ("npy.csv --point 4000", "is not one of"),
         ("rcfc.csv --bytes 256", "0-0.rcfc: is a stream already"),
         ("rcfc.csv --baseline fisher", "needs descriptors"),
         ("rcfc.csv -m k128d32 -m k256d32", "give --model once"),
@@ -179,3 +183,32 @@ def test_every_bad_file_is_named_and_nothing_is_measured(folder):
     assert (result.exit_code, result.stdout) == (2, "")
     assert "bad.jpg" in result.stderr
     assert "bad.npy" in result.stderr
+
+
+def test_points_are_typed_as_for_query_encode(tmp_path):
+    measured = report("npz.csv --point 1024,1k,1KB --reference-point 512B")
+    assert (measured["query"]["point"], measured["reference"]["point"]) == (1024, 512)
+    line = ["query", "encode", "0-0.npz", "-o", f"{tmp_path}/", "--point", "1 KiB", "--json"]
+    assert json.loads(CliRunner().invoke(main, line).stdout)["point"] == 1024
+
+
+def test_a_manifest_that_is_named_twice_counts_once(folder):
+    assert len(report(f"rcfc.csv npy.csv {folder}/rcfc.csv")["sets"]) == 2
+
+
+def test_recall_is_plotted_against_bytes_for_each_set(tmp_path):
+    (tmp_path / "few.csv").write_text(
+        "path,group,role\n" + "".join(f"{Path(n).absolute()}.npy,{n[0]},both\n" for n in NAMES[:6])
+    )
+    line = f"npy.csv {tmp_path}/few.csv --bytes 24,64 --baseline cfv --plot-recall 2"
+    with mock.patch.object(plots, "save", wraps=plots.save) as save:
+        measured = report(f"{line} --png {tmp_path}/recall.png")["results"]
+    panels = save.call_args.args[1].axes
+    assert [(axes.get_title(), axes.get_ylabel()) for axes in panels] == [
+        ("npy", "Recall@2 (%)"),
+        ("few", "Recall@2 (%)"),
+    ]
+    for axes, name in zip(panels, measured[0]["sets"], strict=True):
+        drawn = [point for curve in axes.lines for point in curve.get_xydata().tolist()]
+        assert drawn == [[m["query_bytes"], m["sets"][name]["recall"]["2"]] for m in measured]
+    assert Image.open(tmp_path / "recall.png").format == "PNG"

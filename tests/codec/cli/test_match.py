@@ -108,10 +108,10 @@ def test_the_drawing_shows_the_inliers(tmp_path, line, has_lines):
     [
         ("a.rcfc cut.rcfc", 1, "cut.rcfc"),
         ("a.rcfc missing.rcfc", 2, "missing.rcfc"),
-        ("a.rcfc fix.rcfr", 2, "fix.rcfr: a residual has no score"),
+        ("a.rcfc fix.rcfr", 2, "fix.rcfr: a residual is no signature"),
         ("a.rcfc b.rcfc --bytes 256", 2, "a.rcfc: is a stream already"),
         ("a.npy b.npy --png out.png", 2, "needs local features with positions"),
-        ("a.png b.png --png b.png", 2, "is also an input"),
+        ("a.png b.png --png b.png", 2, "not a picture that rcfc drew"),
         ("a.rcfq b.rcfq --photos a.png b.png", 2, "give --png too"),
         ("a.rcfq b.rcfq --png out.png --photos a.png c.png", 2, "is not the picture"),
     ],

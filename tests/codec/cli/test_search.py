@@ -52,7 +52,7 @@ def test_appending_skips_what_is_there_and_reports_bad_files():
     assert (report["added"], report["skipped"], report["references"]) == (2, 1, 3)
     assert "hex" in report["failed"][0]["error"].split("hex.rcfc")[1]
     assert "undamaged" in run("index --check db").stdout
-    with Path("db/tail-3.bin").open("r+b") as file:
+    with next(Path("db").glob("*.bin")).open("r+b") as file:
         file.write(b"damage")
     for line in ("index --check db", "search db view.jpg"):
         assert "the index is damaged" in run(line, 2).stderr
@@ -90,6 +90,15 @@ def test_verification_lifts_a_match_over_a_higher_score():
     assert len(hits("db view.jpg --verify", 2)) == 5
 
 
+def test_a_query_file_without_positions_is_not_verified():
+    np.save("bare.npy", rcfc.extract("view.jpg").descriptors)
+    run("query encode bare.npy")
+    run("index bare.rcfq -o db")
+    for query in ("bare.npy", "bare.rcfq"):
+        assert "no keypoints" in run(f"search db {query} --verify", 2).stderr
+    assert hits("db view.jpg --verify")[0]["match"] is None
+
+
 def test_contact_sheet():
     run("encode photos/coins.png")
     run("index photos -o db")
@@ -99,4 +108,6 @@ def test_contact_sheet():
         [sheet[y : y + 50, x : x + 150].std() > 5 for x in (30, 240, 1080)] for y in (20, 222)
     ]
     assert pictured == [[True, True, False], [False, True, False]]
-    assert "is also an input" in run("search db view.jpg --sheet photos/coins.png", 2).stderr
+    before = Path("photos/coins.png").read_bytes()
+    run("search db view.jpg --sheet photos/coins.png", 2)
+    assert Path("photos/coins.png").read_bytes() == before

@@ -1,8 +1,8 @@
 """Geometric verification pays on the evaluation sets, none of which chose its thresholds."""
 
-from rcfc.evaluation.coding import Coding
 from rcfc.evaluation.experiment import Configuration, Experiment
 from rcfc.inputs.manifest import read_manifest
+from rcfc.search.coding import Coding
 
 
 def test_verification_raises_map_at_4_kb(shared, eval_features, model):

@@ -31,6 +31,11 @@ def read(tmp_path):
         CLEAN.replace("in/", ".\\in\\").replace("c.jpg", "FOLDER/c.jpg"),
         CLEAN + "# a remark\n#gone.jpg,1,query\npath,group,role\n./a.jpg,1,query\n",
         CLEAN.replace("d.jpg,1,both", "d.jpg,1,query\nin/../d.jpg,1,reference"),
+        CLEAN.replace("role", "role,note").replace("query", 'query,"a\nreference, 5"" wide"'),
+        CLEAN.replace("role", "role,note").replace("query", 'query,5" wide'),
+        'note,path,group,role\n"two\nlines",' + CLEAN.split("\n", 1)[1].replace("\n", "\n,"),
+        'A "set\n' + CLEAN.replace("c.jpg", '"c.jpg"'),
+        CLEAN.replace("d.jpg,1,both", "d.jpg,1,query\nFOLDER/d.jpg,1,reference"),
         ',role,path,note,group\n0,query,a.jpg,"x,y",1\n1,reference,in/b é.jpg,,1\n'
         "2,reference,c.jpg\n3,both,d.jpg,,1",
     ],
@@ -60,6 +65,15 @@ def test_as_people_save_it(read, tmp_path, text):
         (CLEAN.replace("1,both", "１.,both"), "'１.' looks like '1'"),
         ("group,path,role\n#1,gone.jpg,both", "line 2: no file"),
         (CLEAN.replace("1", "NA"), "line 2: group 'NA' may stand for no group"),
+        (CLEAN.replace("1,reference", '1,reference,"note'), 'line 3: a cell starts with "'),
+        (CLEAN.replace("reference", 'reference,"'), 'line 3: a cell starts with "'),
+        (
+            CLEAN.replace("query", 'query,"x').replace("in/b é.jpg", '"in/b é.jpg"'),
+            "line 2: a cell",
+        ),
+        ("Title\r" + CLEAN.replace("query", 'query, "x').replace("\n", "\r"), "line 3: a cell"),
+        (CLEAN.replace("query", 'query,"x') + "c.jpg,,reference\n" * 9000, "line 2: a cell"),
+        (CLEAN.replace("d.jpg", '# see,"this\nd.jpg'), "line 5: a cell"),
         ("path,group,role\na.jpg,1,query", "no row has the role reference"),
         ("path,group,role\na.jpg,1,reference", "no row has the role query"),
         ("path,group,role\na.jpg,1,both\nc.jpg,,both\nd.jpg,,both", "nothing to measure"),
@@ -74,3 +88,13 @@ def test_errors_name_the_file_and_the_cause(read, text, cause):
 def test_queries_without_a_relevant_reference(read):
     manifest = read(CLEAN.replace("1,both", "2,both").replace(",,reference", ",,both"))
     assert [file.name for file in manifest.unanswerable()] == ["c.jpg", "d.jpg"]
+
+
+def test_a_file_is_one_file_however_it_and_the_manifest_are_named(read, tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to("in")
+    (tmp_path / "soft.jpg").symlink_to("a.jpg")
+    read(CLEAN + "FOLDER/a.jpg,1,reference\nsoft.jpg,1,reference\nlink/b é.jpg,1,reference")
+    monkeypatch.chdir(tmp_path)
+    for name in ("set.csv", "in/../set.csv", tmp_path / "set.csv"):
+        manifest = read_manifest(name)
+        assert (len(manifest.files), manifest.references) == (4, (1, 2, 3, 0))

@@ -1,8 +1,12 @@
 """Random signatures, and the ranking that an index must reproduce."""
 
+import json
+
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 import rcfc
+from rcfc.search.storage import hash_fields
 
 
 def random_streams(rng, count, k, d, gaussians):
@@ -33,3 +37,27 @@ def assert_brute_force(index, references, queries, top, weights=None, **options)
         best = sorted(range(len(references)), key=lambda i: places[references[i]])[:top]
         assert found.tolist() == best
         assert values.tolist() == [float(score[references[i]]) for i in best]
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def save_as_version_1(folder, model, streams, names):
+    """A small index as release 1.0.0 wrote it, for tests whose names must be real paths."""
+    k, width, strips = model.k, model.d // 8, -(-len(streams) // 64)
+    words, counts = np.zeros((64 * strips, k, width), "u1"), np.zeros(64 * strips, "<u2")
+    for number, stream in enumerate(streams):
+        signature = rcfc.decode(stream, k, model.d)
+        words[number, signature.gaussians], counts[number] = signature.words, len(signature)
+    body = words.reshape(strips, 64, k, width).transpose(2, 0, 3, 1).tobytes() + counts.tobytes()
+    text = "".join(f"{name}\0" for name in names).encode()
+    block = {"file": f"tail-{len(streams)}.bin", "offset": 0, "references": len(streams)}
+    block |= {"names_bytes": len(text), "hash": xxh3_64_hexdigest(body)}
+    fields = {"format": "rcfc-index", "version": 1, "k": k, "d": model.d}
+    fields["model"] = {"name": model.name, "sections": dict(model.hashes)}
+    fields["blocks"] = [block | {"names_hash": xxh3_64_hexdigest(text)}]
+    folder.mkdir()
+    (folder / block["file"]).write_bytes(body + text)
+    (folder / "model.rcfm").write_bytes(bytes(model))
+    (folder / "index.json").write_text(json.dumps(fields | {"hash": hash_fields(fields)}, indent=1))

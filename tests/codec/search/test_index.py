@@ -1,14 +1,10 @@
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import rcfc
+from rcfc.search import best
 from rcfc.search.blocks import BLOCK_SIZE
 from tests.codec.search.samples import assert_brute_force, mixed_streams, random_streams
 
@@ -143,16 +139,38 @@ def test_a_callers_mistake(call, message):
         call(rcfc.Index())
 
 
-@pytest.mark.parametrize("setting", [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CPU_NAME": "generic"}])
-def test_same_ranking_without_vector_instructions(setting):
-    script = """if True:
-        import numpy as np, rcfc
-        from tests.codec.search.samples import *
-        streams = mixed_streams(np.random.default_rng(1), 70, 40, 32)
-        index = rcfc.Index(k=40, d=32)
-        index.add(streams)
-        assert_brute_force(index, streams, streams[:5], 30)
-        assert_brute_force(index, streams, streams[:5], 30, range(900, -900, -55))
-    """
-    root = Path(__file__).parents[3]
-    subprocess.run([sys.executable, "-c", script], cwd=root, env=os.environ | setting, check=True)
+@pytest.mark.parametrize("step", [1, 7, 64, 300])
+def test_growing_in_steps_keeps_the_blocks_few(rng, step):
+    references, index = mixed_streams(rng, 900, 40, 24), rcfc.Index(k=40, d=24)
+    for start in range(0, 900, step):
+        index.add(references[start : start + step], map(str, range(start, min(start + step, 900))))
+        assert len(index.references.blocks) <= len(index).bit_length()
+    assert [index.name(i) for i in range(900)] == list(map(str, range(900)))
+    assert_brute_force(index, references, references[:5], 900)
+
+
+@pytest.mark.parametrize("spread", ["even", "ties", "outlier", "powers", "rising"])
+def test_the_sort_is_that_of_numpy(rng, spread):
+    for size in (1, 2, 24, 25, 26, 300, 2000):
+        keys = {
+            "even": rng.normal(size=size),
+            "ties": rng.integers(-2, 3, size).astype(float),
+            "outlier": np.append(rng.integers(40, size=size - 1) / 7, 1e12),
+            "powers": 2.0 ** rng.integers(-10, 42, size) * rng.choice([-1, 1, 1 + 2**-50], size),
+            "rising": np.arange(size, dtype=float),
+        }[spread]
+        for top in {1, size // 3 + 1, size}:
+            expected = np.argsort(-keys, kind="stable")[:top]
+            assert np.array_equal(best._best_first(keys, size, top)[:top], expected)
+
+
+def test_a_shard_may_have_fewer_references_than_are_wanted(rng):
+    pool = random_streams(rng, 50, 128, 32, 105)
+    references = [pool[i] for i in rng.integers(50, size=BLOCK_SIZE + 3)]
+    assert_brute_force(filled(references), references, pool[:3], 200, jobs=2)
+
+
+def test_an_invalid_query_is_named(rng):
+    streams = random_streams(rng, 2, 128, 32, 60)
+    with pytest.raises(rcfc.StreamError, match=r"query 1: .*trailing-bytes"):
+        filled(streams).search([streams[0], streams[1] + b"\1"])

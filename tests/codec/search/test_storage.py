@@ -14,7 +14,9 @@ from xxhash import xxh3_64_hexdigest
 import rcfc
 from rcfc.search import storage
 from rcfc.search.blocks import BLOCK_SIZE
-from tests.codec.search.samples import assert_brute_force, mixed_streams, random_streams
+from rcfc.search.origins import Origin
+from rcfc.search.stored import MappedFile
+from tests.codec.search.samples import assert_brute_force, files, mixed_streams, random_streams
 
 K, D = 32, 32
 POOL = mixed_streams(np.random.default_rng(0), 60, K, D)
@@ -30,51 +32,50 @@ def folder(tmp_path):
     return tmp_path / "index"
 
 
-def files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
 def python(script, *arguments):
     return subprocess.Popen([sys.executable, "-c", script, *map(str, arguments)])
 
 
-def test_appending_gives_the_same_files_as_saving_at_once(folder, tmp_path):
+def test_appending_gives_the_same_index_as_saving_at_once(folder, tmp_path):
     rcfc.Index(k=K, d=D).save(tmp_path / "grown")
     for start, stop in ((0, 1), (1, 100), (100, BLOCK_SIZE), (BLOCK_SIZE, len(STREAMS))):
         ids = range(start, stop)
         assert rcfc.Index.open(tmp_path / "grown").add(STREAMS[start:stop], map(str, ids)) == ids
-    assert files(tmp_path / "grown") == files(folder)
-    opened = rcfc.Index.open(folder)
-    assert opened.name(BLOCK_SIZE + 1) == str(BLOCK_SIZE + 1)
-    assert_brute_force(opened, STREAMS, POOL[:3], 900)
+    for opened in map(rcfc.Index.open, (folder, tmp_path / "grown")):
+        assert opened.name(BLOCK_SIZE + 1) == str(BLOCK_SIZE + 1)
+        assert_brute_force(opened, STREAMS, POOL[:3], 900)
 
 
 def test_the_files_are_as_documented(tmp_path):
     index = rcfc.Index(k=8, d=16)
-    index.add([bytes.fromhex("00"), bytes.fromhex("41 0102 0304")], ["", "é"])
+    index.add([bytes.fromhex("01 0506"), bytes.fromhex("41 0102 0304")], ["", "é"], extractor="x")
     index.save(tmp_path)
-    words, counts = np.zeros((8, 1, 2, 64), "u1"), np.zeros(64, "<u2")
-    words[1, 0, :, 1], words[7, 0, :, 1], counts[1] = (1, 2), (3, 4), 2
-    body, names = words.tobytes() + counts.tobytes(), b"\0\xc3\xa9\0"
-    assert (tmp_path / "tail-2.bin").read_bytes() == body + names
+    starts, counts = np.array([0, 8, 18, 26, 34, 42, 50, 58], "<u4"), np.zeros(64, "<u2")
+    counts[:2] = 1, 2
+    runs = bytes(8) + b"\2" + bytes(7) + b"\1\2" + bytes(40) + b"\3" + bytes(7) + b"\5\3\6\4"
+    words = starts.tobytes() + counts.tobytes() + runs + bytes(8 + 64 * 2)
+    labels = b"\0\xc3\xa9\0" + 2 * (bytes(16) + b"\1")
+    assert (tmp_path / "rcfc-blocks-1.bin").read_bytes() == words + labels
     block = (
-        f'"file":"tail-2.bin","hash":"{xxh3_64_hexdigest(body)}","names_bytes":4,'
-        f'"names_hash":"{xxh3_64_hexdigest(names)}","offset":0,"references":2'
+        f'"extractors":{{"x":2}},"hash":"{xxh3_64_hexdigest(words)}",'
+        f'"labels_hash":"{xxh3_64_hexdigest(labels)}","names_bytes":4,"offset":0,'
+        '"origins_bytes":34,"references":2,"words_bytes":366'
     )
     text = (
-        '{"blocks":[{' + block + '}],"d":16,"format":"rcfc-index","k":8,"model":null,"version":1}'
+        '{"blocks":[{' + block + '}],"d":16,"end":404,"format":"rcfc-index","generation":1,'
+        '"k":8,"model":null,"retired":{},"version":2}'
     )
     expected = json.loads(text) | {"hash": xxh3_64_hexdigest(text.encode())}
     assert json.loads((tmp_path / "index.json").read_text()) == expected
     assert BLOCK_SIZE == 32_704
 
 
-def test_size_is_within_a_tenth_of_the_bits(tmp_path):
+def test_size_is_near_that_of_the_streams(tmp_path):
     streams = random_streams(np.random.default_rng(0), 1000, 128, 32, 105)
     rcfc.Index().save(tmp_path)
     for start in range(0, 1000, 100):
         rcfc.Index.open(tmp_path).add(streams[start : start + 100])
-    assert sum(map(len, files(tmp_path).values())) <= 1.1 * 512 * 1000
+    assert sum(map(len, files(tmp_path).values())) <= 1.2 * 436 * 1000
 
 
 def test_a_reader_keeps_its_state_while_another_writes(folder):
@@ -84,16 +85,95 @@ def test_a_reader_keeps_its_state_while_another_writes(folder):
     assert reader.add(POOL) == range(2 * len(STREAMS), 2 * len(STREAMS) + 60)
 
 
-def test_opening_while_a_writer_replaces_the_tail(folder, monkeypatch):
-    writer, real = rcfc.Index.open(folder), storage._map
+def test_opening_while_a_writer_moves_the_blocks(tmp_path, monkeypatch):
+    rcfc.Index(k=K, d=D).save(tmp_path)
+    writer, real, wanted = rcfc.Index.open(tmp_path), MappedFile.open, []
+    writer.add(POOL)
 
     def late(path):
-        monkeypatch.setattr(storage, "_map", real)
+        monkeypatch.setattr(MappedFile, "open", real)
         writer.add(POOL)
+        wanted.append(path)
         return real(path)
 
-    monkeypatch.setattr(storage, "_map", late)
-    rcfc.Index.open(folder).check()
+    monkeypatch.setattr(MappedFile, "open", late)
+    opened = rcfc.Index.open(tmp_path)
+    assert len(wanted) == 1 and not wanted[0].exists(), "the race did not happen"
+    assert_brute_force(opened, POOL * 2, POOL[:3], 120)
+
+
+@pytest.mark.parametrize("reference", [5, BLOCK_SIZE + 5])
+def test_a_renewed_reference_keeps_its_id_and_name(folder, reference):
+    (new,), origin = random_streams(np.random.default_rng(1), 1, K, D, 9), Origin(1, 2, "x")
+    reader = rcfc.Index.open(folder)
+    rcfc.Index.open(folder).revise(lambda old: old.renewed({reference: (new, origin)})[0])
+    opened = rcfc.Index.open(folder)
+    assert (opened.name(reference), opened.references.origin(reference)) == (str(reference), origin)
+    renewed = [*STREAMS[:reference], new, *STREAMS[reference + 1 :]]
+    assert_brute_force(opened, renewed, [new, STREAMS[reference]], 900)
+    assert_brute_force(reader, STREAMS, [new], 10)
+
+
+def test_a_backup_of_hard_links_and_its_original_grow_apart(folder, tmp_path):
+    backup = shutil.copytree(folder, tmp_path / "backup", copy_function=os.link)
+    rcfc.Index.open(folder).add(POOL[:9])
+    rcfc.Index.open(backup).add(POOL[9:12])
+    assert_brute_force(rcfc.Index.open(folder), STREAMS + POOL[:9], POOL[:1], 10)
+    assert_brute_force(rcfc.Index.open(backup), STREAMS + POOL[9:12], POOL[:1], 10)
+
+
+def test_a_private_index_stays_private(folder):
+    for path in folder.iterdir():
+        path.chmod(0o600)
+    rcfc.Index.open(folder).add(POOL)
+    modes = {path.stat().st_mode & 0o777 for path in folder.iterdir() if path.name != "lock"}
+    assert modes == {0o600}
+
+
+def test_a_model_is_never_mixed_with_an_unknown_one(tmp_path, model):
+    rcfc.Index().save(tmp_path)
+    late = rcfc.Index.open(tmp_path, model)
+    rcfc.Index.open(tmp_path).add([bytes(16)])
+    with pytest.raises(rcfc.InputError, match="does not say which model"):
+        late.add([bytes(16)])
+    late.adopt_model()
+    assert late.add([bytes(16)]) == range(1, 2)
+    assert rcfc.Index.open(tmp_path).model == model
+
+
+def test_an_empty_index_takes_the_model_of_its_first_references(tmp_path, model):
+    rcfc.Index().save(tmp_path)
+    rcfc.Index.open(tmp_path, model).add([bytes(16)])
+    assert rcfc.Index.open(tmp_path).model == model
+
+
+def test_a_creation_that_was_killed_can_be_repeated(tmp_path, monkeypatch, model):
+    states, index = [], rcfc.Index(model)
+    index.add([bytes(16)])
+
+    def copy(_handle):
+        states.append(shutil.copytree(tmp_path / "new", tmp_path / str(len(states))))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", copy)
+        index.save(tmp_path / "new")
+    assert [storage.is_index(state) for state in states] == [False] * 6 + [True]
+    for state in states[:-1]:
+        index.save(state)
+        assert files(state) == files(tmp_path / "new")
+
+
+def test_forged_masks_lead_nowhere_outside_the_file(tmp_path):
+    index = rcfc.Index(k=K, d=D)
+    index.add([bytes(4)] * 5000)
+    index.save(tmp_path)
+    fields = json.loads((tmp_path / "index.json").read_text())
+    (block,), _ = fields["blocks"], fields.pop("hash")
+    with (tmp_path / "rcfc-blocks-1.bin").open("r+b") as file:
+        file.write(forged := b"\xff" * block["words_bytes"])
+    block["hash"] = xxh3_64_hexdigest(forged)
+    (tmp_path / "index.json").write_text(json.dumps(fields | {"hash": storage.hash_fields(fields)}))
+    assert rcfc.Index.open(tmp_path).search(POOL, 3)[0].shape == (60, 3)
 
 
 def test_the_model_is_kept_and_others_are_refused(tmp_path, model, toy):
@@ -112,7 +192,7 @@ def test_saving_overwrites_nothing(folder):
             rcfc.Index().save(target)
 
 
-@pytest.mark.parametrize("name", ["blocks.bin", f"tail-{len(STREAMS)}.bin", "index.json"])
+@pytest.mark.parametrize("name", ["rcfc-blocks-1.bin", "index.json"])
 def test_damage_is_reported(folder, name):
     path, whole = folder / name, (folder / name).read_bytes()
     versions = [whole[:-1], b""]
@@ -128,22 +208,22 @@ def test_damage_is_reported(folder, name):
 
 
 def test_opening_reads_no_block_and_a_search_checks_each(folder):
-    with (folder / "blocks.bin").open("r+b") as file:
+    with (folder / "rcfc-blocks-1.bin").open("r+b") as file:
         file.write(b"damage")
     opened = rcfc.Index.open(folder)
     for _ in range(2):
-        with pytest.raises(rcfc.InputError, match=r"damaged.*blocks\.bin"):
+        with pytest.raises(rcfc.InputError, match=r"damaged.*blocks-1\.bin"):
             opened.search(POOL[:1])
 
 
 def test_a_later_version_is_refused(folder):
     path = folder / "index.json"
-    path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(rcfc.InputError, match="index format 2"):
+    path.write_text(path.read_text().replace('"version": 2', '"version": 3'))
+    with pytest.raises(rcfc.InputError, match="index format 3"):
         rcfc.Index.open(folder)
 
 
-@pytest.mark.parametrize("failing", range(3))
+@pytest.mark.parametrize("failing", range(2))
 def test_a_full_disk_changes_nothing(folder, monkeypatch, failing):
     before, calls = files(folder), iter(range(99))
 
@@ -175,11 +255,11 @@ def test_a_kill_at_any_step_leaves_the_old_index_or_the_new(folder, tmp_path, mo
         patch.setattr(os, "fsync", copy)
         rcfc.Index.open(folder).add(STREAMS)
     sizes = [len(rcfc.Index.open(state)) for state in states]
-    assert sizes == [len(STREAMS)] * 4 + [2 * len(STREAMS)]
+    assert sizes == [len(STREAMS)] * 3 + [2 * len(STREAMS)]
     for state in states:
         rcfc.Index.open(state).add(POOL)
         rcfc.Index.open(state).check()
-        assert len(list(state.glob("tail-*"))) == 1
+        assert len(list(state.glob("*.bin"))) == 1
 
 
 WRITER = """
