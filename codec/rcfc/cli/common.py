@@ -129,7 +129,7 @@ def emit_lines(lines: Iterable[str]) -> None:
 
 
 def _print(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
