@@ -122,7 +122,7 @@ def check_encoder(
 
 
 def _read_encoding(path: str, source: Path, reader: streams.Reader, budget: int) -> "Encoding":
-    from rcfc.inputs import read_descriptors
+    from rcfc.inputs import read_any_descriptors
     from rcfc.photos import PHOTO_SUFFIXES
     from rcfc_conformance.diagnosis.evidence import Encoding
     from rcfc_conformance.levels import Reference
@@ -134,7 +134,9 @@ def _read_encoding(path: str, source: Path, reader: streams.Reader, budget: int)
             f"{source}: is a photo, and SIFT is not reproducible from pixels; "
             "give the descriptors that the encoder was given"
         )
-    return Encoding(Reference(read_descriptors(source), reader.model, budget), read_stream(path))
+    return Encoding(
+        Reference(read_any_descriptors(source), reader.model, budget), read_stream(path)
+    )
 
 
 class _DescriptorFiles:

@@ -55,7 +55,7 @@ def encode(
 def _encode_file(model: Model, budget: int, path: Path) -> batch.Encoded:
     from rcfc.core import encoder
 
-    descriptors = read_descriptors(path)
+    descriptors = read_descriptors(path, model=model)
     data = encoder.encode(descriptors, model, budget)
     facts = {"gaussians": validate(data, model.k, model.d), "features": len(descriptors)}
     remark = "" if len(descriptors) else "no features, so its signature is empty"

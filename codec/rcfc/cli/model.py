@@ -120,10 +120,10 @@ def import_(
     check_writable(output)
     sources, pictures = [], None
     if samples:
-        from rcfc.inputs import find_files, read_descriptors
+        from rcfc.inputs import find_files, read_any_descriptors
 
         sources = list(find_files(samples).files)
-        pictures = map(read_descriptors, progress(sources, len(sources), "file"))
+        pictures = map(read_any_descriptors, progress(sources, len(sources), "file"))
     protect_inputs(output, [file, *sources])
     imported = import_model(file, pictures, as_stated=as_stated)
     if is_named:

@@ -90,7 +90,7 @@ def _encode_file(
 ) -> batch.Encoded:
     from rcfc.core.query import encode_query
 
-    features = read_features(path)
+    features = read_features(path, model=model)
     with naming(path):
         data = encode_query(features, model, budget, form, corrections)
     header = unpack_header(data)

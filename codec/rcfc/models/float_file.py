@@ -18,6 +18,7 @@ from rcfc.core.model import MAGIC
 from rcfc.core.signature import check_shape
 from rcfc.core.tables import POINTS, PREPROCESSINGS
 from rcfc.errors import InputError
+from rcfc.inputs.arrays import read_npz
 from rcfc.models.floats import FloatModel, Floats, default_rates
 
 VERSION = 1
@@ -86,7 +87,8 @@ class StatedModel:
 def parse_float_model(data: bytes) -> StatedModel:
     if data.startswith(MAGIC):
         raise InputError("is a model file already; give it to --model")
-    entries = _read_npz(data) if data.startswith(b"PK") else _read_json(data)
+    zipped = data.startswith(b"PK")
+    entries = read_npz(io.BytesIO(data), MAX_FLOAT_MODEL_BYTES) if zipped else _read_json(data)
     entries = {name.strip().lower(): value for name, value in entries.items()}
     _check_names(entries)
     preprocessing = str(_single(entries, "preprocessing", "US").astype(str)).strip().lower()
@@ -113,21 +115,6 @@ def parse_float_model(data: bytes) -> StatedModel:
     )
     _check_mixture(model)
     return model
-
-
-def _read_npz(data: bytes) -> Entries:
-    try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_FLOAT_MODEL_BYTES:
-                raise InputError(f"unpacks to over {MAX_FLOAT_MODEL_BYTES:,} bytes, the limit")
-            return {name: np.asarray(archive[name]) for name in archive}
-    except InputError:
-        raise
-    except Exception as error:
-        # zipfile, its decompressors and NumPy's header parser each raise errors of their own.
-        if "allow_pickle" in str(error):
-            raise InputError("holds Python objects, which are never unpickled") from error
-        raise InputError(f"not a readable .npz file: {error}") from error
 
 
 def _read_json(data: bytes) -> Entries:

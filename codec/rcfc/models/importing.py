@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.model import SIGNATURE, Model
+from rcfc.core.rootsift import refuse_rootsift
 from rcfc.core.signature import decode
 from rcfc.errors import InputError, naming
 from rcfc.files import PathLike, read_limited
+from rcfc.inputs.arrays import read_npz
 from rcfc.models.fit import check_fit
 from rcfc.models.float_file import MAX_FLOAT_MODEL_BYTES, parse_float_model
 from rcfc.models.floats import FloatModel, Floats, dequantise, quantise
@@ -72,6 +74,9 @@ def import_model(
     with naming(path):
         stated = parse_float_model(data)
     probe, pictures = _probe(sample_pictures() if pictures is None else pictures)
+    if stated.preprocessing == "root":
+        with naming("the sample"):
+            refuse_rootsift(probe)
     floats = stated.folded()
     with naming(path):
         warnings = check_fit(stated, probe, as_stated=as_stated)
@@ -87,8 +92,8 @@ def import_model(
 
 def sample_pictures() -> list[Descriptors]:
     """The SIFT of five free photos, which docs/models.md credits."""
-    with np.load(SAMPLE) as archive:
-        return list(archive.values())
+    with SAMPLE.open("rb") as file:
+        return list(read_npz(file, MAX_FLOAT_MODEL_BYTES).values())
 
 
 def _probe(pictures: Iterable[Descriptors]) -> tuple[Descriptors, Iterable[Descriptors]]:

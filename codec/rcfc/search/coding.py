@@ -88,7 +88,9 @@ def needs_model(reader: Reader, path: Path) -> bool:
 
 def read_content(reader: Reader, path: Path) -> Content:
     if not is_stream(path):
-        return read_features(path)
+        with naming(path):
+            model = reader.model
+        return read_features(path, model=model)
     with naming(path):
         if reader.assume(path).kind == "residual":
             raise InputError("a residual is no signature; apply it to its prediction first")

@@ -48,7 +48,10 @@ def train_model(
     check_shape(k, d)
     if preprocessing not in PREPROCESSINGS:
         raise InputError(f"preprocessing is {' or '.join(PREPROCESSINGS)}, not {preprocessing!r}")
-    sample = collect(list(sources), seed, on_error=on_error, progress=progress)
+    takes_root = (base.tables.preprocessing if base else preprocessing) == "root"
+    sample = collect(
+        list(sources), seed, takes_root=takes_root, on_error=on_error, progress=progress
+    )
     model = base or quantise(fitting.fit(sample, k, d, preprocessing, seed))
     if LOCAL not in model.sections:
         model = add_local_codec(model, sample.pictures)

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.features import Features, as_descriptors
-from rcfc.errors import InputError
+from rcfc.core.rootsift import refuse_rootsift
+from rcfc.errors import InputError, naming
 from rcfc.files import PathLike
-from rcfc.inputs import is_descriptor_file, read_features
+from rcfc.inputs import is_descriptor_file, read_any_descriptors
 from rcfc.photos import MAX_FEATURES, extract, read_grey
 from rcfc.training.views import corresponding, other_view
 
@@ -38,6 +39,7 @@ def collect(
     sources: Sequence[Source],
     seed: int,
     *,
+    takes_root: bool = True,
     on_error: Callable[[InputError], None] | None = None,
     progress: Callable[[Sequence[Source]], Iterable[Source]] = iter,
 ) -> Sample:
@@ -50,7 +52,7 @@ def collect(
     pictures = []
     for source in progress(chosen):
         try:
-            part = _read(source, share, rng)
+            part = _read(source, share, rng, takes_root)
         except InputError as error:
             if on_error is None:
                 raise
@@ -62,13 +64,17 @@ def collect(
     return Sample(np.concatenate(descriptors), np.concatenate(pairs), pictures)
 
 
-def _read(source: Source, share: int, rng: np.random.Generator) -> Sample:
+def _read(source: Source, share: int, rng: np.random.Generator, takes_root: bool) -> Sample:
+    name: object = "an array of descriptors"
     if isinstance(source, str | os.PathLike):
         if not is_descriptor_file(source):
             return _read_photo(source, rng)
-        source = read_features(source, MAX_FILE_DESCRIPTORS)
+        name, source = source, read_any_descriptors(source, MAX_FILE_DESCRIPTORS)
     values = source.descriptors if isinstance(source, Features) else source
     descriptors = as_descriptors(values, MAX_FILE_DESCRIPTORS)
+    if takes_root:
+        with naming(name):
+            refuse_rootsift(descriptors)
     # A long file is cut into pieces of the size that a query holds.
     starts = range(0, min(share, len(descriptors)), MAX_FEATURES)
     pieces = (descriptors[start : start + MAX_FEATURES].copy() for start in starts)

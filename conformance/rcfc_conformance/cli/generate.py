@@ -70,11 +70,11 @@ def generate(
 
 def _read_pictures(sources: tuple[Path, ...]) -> "Pictures":
     """Numbered in the order given: a file's name need not be fit for an id."""
-    from rcfc.inputs import find_files, read_descriptors
+    from rcfc.inputs import find_files, read_any_descriptors
 
     pictures, total = {}, 0
     for number, path in enumerate(find_files(sources).files, 1):
-        pictures[str(number)] = rows = read_descriptors(path)
+        pictures[str(number)] = rows = read_any_descriptors(path)
         total += len(rows)
         if total > _MAX_DESCRIPTORS:
             raise InputError(f"{path}: a set holds at most {_MAX_DESCRIPTORS:,} descriptors in all")

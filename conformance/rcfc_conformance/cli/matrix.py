@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,7 +94,9 @@ def matrix(
                 parties.append(Party(name, driver.hello(), driver))
             check_party(parties[-1], model, manifest, reference_budget)
         batch = Batch(None, None)
-        descriptors = [rows for _, rows in batch.run(read_descriptors, manifest.files)]
+        descriptors = [
+            rows for _, rows in batch.run(partial(read_descriptors, model=model), manifest.files)
+        ]
         batch.finish(len(manifest.files))
         report = Matrix(manifest, descriptors, model, budget, reference_budget, progress).run(
             parties

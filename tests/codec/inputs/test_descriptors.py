@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rcfc
-from rcfc.inputs import DESCRIPTOR_SUFFIXES, read_descriptors, read_features, write_features
+from rcfc.inputs import WRITTEN_SUFFIXES, read_descriptors, read_features, write_features
 
 ROWS = np.random.default_rng(0).integers(0, 256, (3, 128), np.uint8)
 UNIT = ROWS / np.linalg.norm(ROWS, axis=1, keepdims=True)
@@ -86,13 +86,13 @@ BAD = {
     "fraction.npy": (npy(changed(1.5)), "whole numbers"),
     "transposed.npy": (npy(ROWS.T), "transposed"),
     "transposed.csv": (text(ROWS.T), "transposed"),
-    "short.npy": (npy(ROWS)[:-1], "1 byte short"),
+    "short.npy": (npy(ROWS)[:-1], "truncated: it is shorter than its header says"),
     "short.bvecs": (vecs(ROWS, "u1")[:-1], "1 byte short of vector 2"),
     "short.fvecs": (vecs(ROWS, "<f4")[:-1], "1 byte short of vector 2"),
     "short.npz": (npz(descriptors=ROWS)[:-1], "truncated"),
     "two.npy": (npy(ROWS) * 2, "one array per file"),
-    "empty.npy": (b"", "not a .npy file"),
-    "pickled.npy": (npy(np.array([ROWS[0], ROWS[1, :64]], object)), "never loaded"),
+    "empty.npy": (b"", "not a readable .npy file"),
+    "pickled.npy": (npy(np.array([ROWS[0], ROWS[1, :64]], object)), "never unpickled"),
     "strings.npy": (npy(ROWS.astype(str)), "integers or floats"),
     "mixed.bvecs": (vecs([ROWS[0], ROWS[1, :64]], "u1"), "mixed dimensions.*dimension 64"),
     "mixed.csv": (text([ROWS[0], ROWS[1, :64]]), "mixed dimensions: line 2 has 64"),
@@ -115,14 +115,14 @@ def test_a_bad_file_is_named_with_its_cause(save, name):
         read_descriptors(save(name, content))
 
 
-@pytest.mark.parametrize("suffix", DESCRIPTOR_SUFFIXES)
+@pytest.mark.parametrize("suffix", WRITTEN_SUFFIXES)
 def test_round_trip_limit_and_absence(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     with pytest.raises(rcfc.InputError, match="No such file"):
         read_descriptors(path)
     for count in (0, 1, 3):
         keypoints = np.arange(4 * count, dtype=np.float32).reshape(-1, 4)
-        write_features(path, rcfc.Features(ROWS[:count], keypoints, (64, 48)))
+        write_features(path, rcfc.Features(ROWS[:count], keypoints, (64, 48)), force=True)
         features = read_features(path, limit=3)
         assert np.array_equal(features.descriptors, ROWS[:count])
     assert (features.size == (64, 48)) == (suffix == ".npz")
@@ -134,7 +134,7 @@ def test_round_trip_limit_and_absence(tmp_path, suffix):
 def test_a_header_that_claims_terabytes_is_refused_unread(save):
     header = {"descr": "|u1", "fortran_order": False, "shape": (10**11, 128)}
     np.lib.format.write_array_header_1_0(file := io.BytesIO(), header)
-    with pytest.raises(rcfc.InputError, match="limit of 65,535"):
+    with pytest.raises(rcfc.InputError, match="shorter than its header says"):
         read_descriptors(save("a.npy", file.getvalue()))
 
 

@@ -5,6 +5,7 @@ pass reserves some bytes for it, fits the local part into the rest, and learns w
 """
 
 import math
+import warnings
 from bisect import bisect_right
 
 import numpy as np
@@ -18,6 +19,7 @@ from rcfc.core.query.coded import BitMatrix
 from rcfc.core.query.container import Assembler, original_matrix
 from rcfc.core.query.local import Grid, local_codec
 from rcfc.core.query_header import FORMS, HEADER_BYTES, MAX_SENT, WIDTHS
+from rcfc.core.rootsift import ROOTED_TWICE, is_rootsift
 from rcfc.core.signature import stream_size, whole_number
 from rcfc.core.tables import POINTS
 from rcfc.errors import InputError
@@ -94,6 +96,8 @@ class _Job:
         self.point = POINTS[bisect_right(POINTS, budget) - 1]
         self.room = budget - HEADER_BYTES
         rows = as_descriptors(features.descriptors if isinstance(features, Features) else features)
+        if model.tables.preprocessing == "root" and is_rootsift(rows):
+            warnings.warn(ROOTED_TWICE, stacklevel=3)  # Any bytes are valid input (ENC-1).
         self.total = len(rows)
         self.grid, self.cells = Grid(), np.zeros(len(rows), np.int64)
         if isinstance(features, Features):
