@@ -36,7 +36,7 @@ _REFUSALS = {
     rb"....ftyp(isom|mp4|qt  |3gp|M4V)(?!.*(avif|mif1))": "a video, not a photo",
 }
 _DECODERS = {
-    rb"\xff\xd8\xff": "jpeg:decode",
+    rb"\xff\xd8": "jpeg:decode",
     rb"\x89PNG\r\n\x1a\n": "png:decode",
     rb"II[*+]\0|MM\0[*+]": "tiff:decode",
     rb"....ftyp(....)*avi[fs]": "heif:decode_avif",

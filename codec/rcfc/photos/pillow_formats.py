@@ -55,8 +55,12 @@ def decode_pnm(file: BinaryIO) -> Samples:
 
 
 def decode_jpeg2000(file: BinaryIO) -> Samples:
+    data = file.read()
+    # In the size segment (ITU-T T.800, A.5.1), the top bit of a component's depth is its sign.
+    if data[data.index(b"\xff\x4f\xff\x51") + 42] & 0x80:
+        raise InputError("unsupported samples: they are signed")
     # OpenJPEG reads the file itself, so a cut is found by the missing end of the last tile's data.
-    if b"\xff\xd9" not in file.read().rpartition(b"\xff\x90\x00\x0a")[2]:
+    if b"\xff\xd9" not in data.rpartition(b"\xff\x90\x00\x0a")[2]:
         raise InputError(DAMAGED)
     file.seek(0)
     return _load(Jpeg2KImagePlugin.Jpeg2KImageFile(file))

@@ -5,6 +5,7 @@ flawed, can stop a picture from being read, and the samples are those of the fil
 applied. An animation gives its default picture.
 """
 
+import logging
 import struct
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -14,6 +15,9 @@ import imagecodecs
 from rcfc.errors import InputError
 from rcfc.photos.orientation import stated_orientation, upright
 from rcfc.photos.samples import DAMAGED, Samples, check_size, from_array
+
+# Without a handler, Python prints libpng's remark on each interlaced file.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 _SIGNATURE_BYTES = 8
 _PICTURE_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}

@@ -121,4 +121,6 @@ def _shown(page: TiffPage, values: NDArray[Any]) -> Samples:
 def _to_bytes(page: TiffPage, values: NDArray[Any]) -> Samples:
     # tifffile widens samples of unequal depths, such as 5-6-5, to fill their type.
     bits = page.bitspersample
-    return to_bytes(values, bits if isinstance(bits, int) and bits < 32 else None)
+    if values.dtype.kind == "u" and values.itemsize > 2 and values.max() < 1 << 24:
+        bits = 0  # Counts from an instrument, which would all be black on the full scale.
+    return to_bytes(values, bits if isinstance(bits, int) else None)
