@@ -1,141 +1,143 @@
-"""Which cases a vector set holds: the golden set, or one for a user's model.
+"""Making a vector set: the golden one, or one for a user's model.
 
-Both come from the same makers, and depend on nothing but their arguments.
-`python -m rcfc_conformance.generation` rewrites the golden set in place.
+Both come from the same profiles, and depend on nothing but their arguments.
+`python -m rcfc_conformance.generation [PROFILE...]` rewrites the golden set in place.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import islice
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import rcfc
-from rcfc.core.features import DESCRIPTOR_LENGTH
-from rcfc.core.model import LOCAL, WEIGHTS, Model
-from rcfc.core.signature import MAX_D, MAX_K
-from rcfc.models import DEFAULT_MODEL, SHIPPED
-from rcfc_conformance.case import Case
-from rcfc_conformance.cases import encoding, hard, levels, matching, query, streams
-from rcfc_conformance.cases.draws import Descriptors, Random, seeded
-from rcfc_conformance.cases.models import special_models
-from rcfc_conformance.operations.signature import descriptors_of
-from rcfc_conformance.terms import LEAST_CAPACITY
-from rcfc_conformance.vectors import GOLDEN, POOL, render_vectors, stage_record, write_files
+from rcfc import InputError, Model
+from rcfc.toolkit import (
+    DEFAULT_MODEL,
+    DESCRIPTOR_LENGTH,
+    MAX_D,
+    MAX_K,
+    SHIPPED,
+    PathLike,
+    check_vacant,
+    find_files,
+    new_folder,
+    read_descriptors,
+)
+from rcfc_conformance.profiles import all_profiles
+from rcfc_conformance.profiles.draws import Descriptors
+from rcfc_conformance.profiles.profile import Recipe
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.terms import LEAST_CAPACITY
+from rcfc_conformance.runner.planning import Names, as_tuple
+from rcfc_conformance.vectors.reading import GOLDEN, POOL
+from rcfc_conformance.vectors.special_models import special_models
+from rcfc_conformance.vectors.writing import render_vectors, safely_named, write_files
 
-Pictures = Mapping[str, Descriptors]
-_Maker = Callable[[Model, Random, Descriptors], Iterator[Case]]
-
-# The pictures in the golden descriptors.bin, in order. Each has 300 descriptors.
+# The photos in the golden descriptors.bin, in order. Each has 300 descriptors.
 PHOTOS = ("astronaut", "camera", "chelsea", "coffee", "rocket", "brick", "gravel", "hubble")
 
 _POOL_ROWS = 8192
-_EVERY_MAKER: tuple[_Maker, ...] = (
-    encoding.edges,
-    encoding.budgets,
-    encoding.rates,
-    encoding.long_inputs,
-    encoding.largest_count,
-)
-_SHAPE_MAKERS = (
-    streams.decoding,
-    streams.making_residuals,
-    streams.applying_residuals,
-    matching.scores,
-    matching.rankings,
-)
+_MAX_DESCRIPTORS = 1_000_000
 
 
-@dataclass
-class Draft:
-    """A vector set in the making."""
-
+@dataclass(frozen=True)
+class GeneratedSet:
+    folder: Path
+    model: str
+    """The model's name in the set."""
+    sections: Mapping[str, str]
     seed: str
-    pool: Descriptors
-    models: list[Model] = field(default_factory=list)
-    cases: list[Case] = field(default_factory=list)
-    goals: dict[str, dict[str, bool]] = field(default_factory=dict)
-    """For each model's name, whether the search reached each goal."""
+    cases: int
+    reached: Sequence[str]
+    """The hard cases that the search found."""
+    missed: Sequence[str]
 
-    def add_model(self, model: Model, pictures: Pictures, *makers: _Maker) -> None:
-        self.models.append(model)
-        for maker in (*makers, *[query.golden] * (LOCAL in model.sections)):
-            self.cases += maker(model, seeded(self.seed, maker.__name__, model.name), self.pool)
-        self.cases += encoding.photos(model, pictures)
-        found = dict(hard.search(model, seeded(self.seed, "search", model.name), self.pool))
-        self.cases += filter(None, found.values())
-        self.goals[model.name] = {goal: case is not None for goal, case in found.items()}
-        if WEIGHTS in model.sections:
-            self.cases += matching.weighted_scores(seeded(self.seed, "weights", model.name), model)
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"folder": str(self.folder)}
 
-    def add_shape(self, k: int, d: int) -> None:
-        for maker in _SHAPE_MAKERS:
-            self.cases += maker(seeded(self.seed, maker.__name__, k, d), k, d)
 
-    def files(self, name: str, golden: bool = False) -> dict[str, bytes]:
-        encodes = (case for case in self.cases if case.op == "encode")
-        extras = {case.id: stage_record(case, _shows_values(case)) for case in encodes}
-        return render_vectors(
-            name, self.models, self.cases, self.pool, golden=golden, extras=extras
+def generate(
+    output: PathLike,
+    model: Model | PathLike = DEFAULT_MODEL,
+    *,
+    descriptors: Names = (),
+    seed: str = "1",
+) -> GeneratedSet:
+    """Write a complete set for one model into a new or empty folder, whole or not at all.
+
+    `descriptors` are descriptor files, photos or folders of them. By default our photos serve.
+    """
+    check_vacant(output)
+    model = safely_named(model if isinstance(model, Model) else rcfc.load_model(model))
+    recipe = recipe_for(model, _read_photos(as_tuple(descriptors), model), str(seed))
+    cases = make_cases(recipe)
+    with new_folder(output) as folder:
+        write_files(
+            folder, render_vectors(f"{model.name}, seed {seed}", [model], cases, recipe.pool)
         )
+        for profile in all_profiles():
+            if own := [case for case in cases if case.operation.profile == profile.name]:
+                profile.write_hardware(folder / "hardware", model, own)
+    goals = recipe.goals.get(model.name, {})
+    reached = [goal for goal, found in goals.items() if found]
+    missed = [goal for goal, found in goals.items() if not found]
+    sections = dict(model.hashes)
+    return GeneratedSet(
+        Path(output), model.name, sections, recipe.seed, len(cases), reached, missed
+    )
 
 
-def _shows_values(case: Case) -> bool:
-    """Whether the file holds each stage's values. Elsewhere their hashes must do."""
-    k, d = case.shape
-    size = case.descriptor_count * (DESCRIPTOR_LENGTH + d + k) + k * d + k
-    if case.id.endswith("/one-descriptor"):
-        return size < 5000
-    if case.id.startswith("encode/toy/"):
-        return size < 2500
-    return size < 400 or case.id == f"encode/{DEFAULT_MODEL}/photo-{PHOTOS[0]}"
+def make_cases(recipe: Recipe) -> list[Case]:
+    return [case for profile in all_profiles() for case in profile.published_cases(recipe)]
 
 
-def golden_pictures() -> dict[str, Descriptors]:
+def recipe_for(model: Model, photos: Mapping[str, Descriptors], seed: str) -> Recipe:
+    """With no photos, or too few descriptors, ours serve."""
+    photos = photos or golden_photos()
+    pool = np.vstack(list(photos.values()))
+    if len(pool) < LEAST_CAPACITY:
+        pool = np.vstack([pool, *golden_photos().values()])
+    step = -(-len(pool) // _POOL_ROWS)
+    return Recipe(seed, [model], [(model.k, model.d)], pool[::step], photos)
+
+
+def golden_photos() -> dict[str, Descriptors]:
     rows = np.frombuffer((GOLDEN / POOL).read_bytes(), np.uint8)
     return dict(zip(PHOTOS, rows.reshape(len(PHOTOS), -1, DESCRIPTOR_LENGTH), strict=True))
 
 
-def golden_draft() -> Draft:
-    pictures = golden_pictures()
-    draft = Draft("golden", np.vstack(list(pictures.values())))
-    for number, name in enumerate(SHIPPED):
-        makers, shown = _EVERY_MAKER, dict(islice(pictures.items(), number, number + 1))
-        if name == DEFAULT_MODEL:
-            makers, shown = (*makers, levels.judging), pictures
-        draft.add_model(rcfc.load_model(name), shown, *makers)
-    more = {"broad-k8d128": [encoding.largest_count], "odd-k24d40": [encoding.budgets]}
-    for model in special_models(draft.pool):
-        draft.add_model(model, {}, encoding.edges, *more.get(model.name, []))
-    for shape in dict.fromkeys([*((m.k, m.d) for m in draft.models), (MAX_K, MAX_D)]):
-        draft.add_shape(*shape)
-    return draft
+def golden_recipe() -> Recipe:
+    photos = golden_photos()
+    pool = np.vstack(list(photos.values()))
+    models = [*map(rcfc.load_model, SHIPPED), *special_models(pool)]
+    shapes = dict.fromkeys([*((model.k, model.d) for model in models), (MAX_K, MAX_D)])
+    return Recipe("golden", models, list(shapes), pool, photos, golden=True)
 
 
-def draft_for(model: Model, pictures: Pictures, seed: str) -> Draft:
-    """A complete set for one model. With no pictures, or too few rows, ours serve."""
-    pictures = pictures or golden_pictures()
-    pool = np.vstack(list(pictures.values()))
-    if len(pool) < LEAST_CAPACITY:
-        pool = np.vstack([pool, *golden_pictures().values()])
-    draft = Draft(seed, pool[:: -(-len(pool) // _POOL_ROWS)])
-    draft.add_model(model, pictures, *_EVERY_MAKER)
-    draft.add_shape(model.k, model.d)
-    return draft
+def render_golden(recipe: Recipe, only: Collection[str] = ()) -> dict[str, bytes]:
+    """The golden set's files. With `only`, other profiles keep the cases that they have on disk."""
+    remade = [profile for profile in all_profiles() if not only or profile.name in only]
+    others = (
+        op for profile in all_profiles() if profile not in remade for op in profile.operations
+    )
+    kept = {f"{op.name}.json": (GOLDEN / f"{op.name}.json").read_bytes() for op in others}
+    cases = [case for profile in remade for case in profile.published_cases(recipe)]
+    return render_vectors("golden", recipe.models, cases, recipe.pool, golden=True, kept=kept)
 
 
-def write_for_hardware(folder: Path, draft: Draft) -> None:
-    """The encode cases that fit hardware, with one picture only: simulators are slow."""
-    from rcfc_conformance.hardware import write_hardware_files
-
-    fitting = [c for c in draft.cases if c.op == "encode" and c.descriptor_count <= LEAST_CAPACITY]
-    spare = [case for case in fitting if case.id.split("/")[2].startswith("photo-")][1:]
-    cases = [
-        (c.id, descriptors_of(c.request), c.input["budget"]) for c in fitting if c not in spare
-    ]
-    write_hardware_files(folder, draft.models[0], cases)
+def _read_photos(sources: Sequence[str], model: Model) -> dict[str, Descriptors]:
+    """Numbered in the order given: a file's name need not be fit for an id."""
+    photos, total = {}, 0
+    for number, path in enumerate(find_files(sources).files, 1):
+        photos[str(number)] = rows = read_descriptors(path, model=model)
+        total += len(rows)
+        if total > _MAX_DESCRIPTORS:
+            raise InputError(f"{path}: a set holds at most {_MAX_DESCRIPTORS:,} descriptors in all")
+    return photos
 
 
 if __name__ == "__main__":
-    write_files(GOLDEN, golden_draft().files("golden", golden=True))
+    write_files(GOLDEN, render_golden(golden_recipe(), sys.argv[1:]))

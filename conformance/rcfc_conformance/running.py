@@ -1,112 +1,164 @@
-"""Putting the cases of a record to an implementation, on one or more processes."""
+"""Running an implementation, at once or offline, and judging a saved run again.
 
-import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from queue import Empty, SimpleQueue
+All three end in `conclude`. It saves the bundle before anything is judged, and judges before
+anything is diagnosed, so trouble in a later step never costs the result of an earlier one.
+"""
 
-from rcfc.errors import InputError
-from rcfc_conformance.case import Case
-from rcfc_conformance.drivers import Driver, Response
-from rcfc_conformance.judging import judge
-from rcfc_conformance.record import Record
-from rcfc_conformance.terms import FAIL, LEAST_CAPACITY, TIMED_OUT, UNSUPPORTED
+from collections.abc import Callable
+from pathlib import Path
 
-# An implementation that has stopped answering would otherwise take hours to fail.
-_MAX_TIMEOUTS_IN_A_ROW = 5
-_MAX_STAGE_REQUESTS = 20
+from rcfc import InputError
+from rcfc.toolkit import PathLike, check_vacant, new_folder
+from rcfc_conformance import diagnosis
+from rcfc_conformance.drivers.adapter import OFFLINE, Adapter, Subject, Target
+from rcfc_conformance.drivers.offline import read_answers, write_inputs
+from rcfc_conformance.errors import Interrupted
+from rcfc_conformance.profiles import DEFAULT_PROFILE
+from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.terms import EXACT, REJECT_STATUS, TIMEOUT, Level
+from rcfc_conformance.reports.files import ReportFiles
+from rcfc_conformance.reports.report import Report, build_report
+from rcfc_conformance.runner.bundle import is_ticket, load_bundle, save_bundle
+from rcfc_conformance.runner.execution import Progress, no_progress, open_run
+from rcfc_conformance.runner.known_failures import read_known_failures
+from rcfc_conformance.runner.planning import Names, Selection, make_plan
+from rcfc_conformance.runner.record import Record
+from rcfc_conformance.runner.verdict import judge_record, unplanned
+from rcfc_conformance.vectors.reading import load_vectors
 
 
-def run_cases(
-    record: Record,
-    drivers: Sequence[Driver],
-    watch: Callable[[Iterator[Case]], Iterable[Case]] = iter,
-) -> None:
-    """Fill in `record.responses`. Whatever ends the run early, finished responses stay."""
-    work = _Work(record)
-    threads = [threading.Thread(target=work.serve, args=(d,), daemon=True) for d in drivers]
+def run(
+    adapter: Target,
+    *,
+    profiles: Names = (),
+    models: Names = (),
+    max_descriptors: int | None = None,
+    level: Level = EXACT,
+    ids: Names = (),
+    clauses: Names = (),
+    seed: str | None = None,
+    vectors: PathLike | None = None,
+    known_failures: PathLike | None = None,
+    per_file: bool = False,
+    reject_status: int = REJECT_STATUS,
+    jobs: int = 1,
+    timeout: float = TIMEOUT,
+    diagnose: bool = True,
+    html: PathLike | None = None,
+    junit: PathLike | None = None,
+    bundle: PathLike | None = None,
+    progress: Progress = no_progress,
+    on_report: Callable[[Report], None] | None = None,
+) -> Report:
+    """Put the published and fresh cases to an implementation, and report.
+
+    `adapter` is a command, a function from a request to its reply, or None for our own codec.
+    `on_report` gets the report before any page is written, so a full disk cannot cost it.
+    """
+    files = ReportFiles(html, junit, bundle)
+    files.clear([known_failures])
+    if jobs < 1:
+        raise InputError(f"a run needs one job at least, not {jobs}")
+    selection = Selection.of(profiles, models, max_descriptors, level, ids, clauses, seed)
+    reached = Adapter.of(adapter, per_file, timeout, reject_status)
+    record, interrupt = None, None
     try:
-        for thread in threads:
-            thread.start()
-        for _ in watch(work.finished(len(threads))):
-            pass
-    finally:
-        work.stop()
+        with open_run(reached, selection, vectors, known_failures, jobs) as execution:
+            record = execution.record
+            execution.ask_all(progress)
+    except KeyboardInterrupt as caught:
+        if record is None:
+            raise
+        interrupt = caught
+    assert record
+    report = conclude(record, files, diagnose and not interrupt, on_report)
+    if interrupt:
+        raise Interrupted(report) from interrupt
+    return report
 
 
-class _Work:
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        self._waiting = deque(record.cases)
-        self._events: SimpleQueue[Case | BaseException | None] = SimpleQueue()
-        self._stopped = False
-        self._stage_requests = _MAX_STAGE_REQUESTS if record.claim.stages else 0
-        self._lock = threading.Lock()
+def export(
+    folder: PathLike,
+    ticket: PathLike,
+    *,
+    name: str = "unnamed",
+    profiles: Names = (),
+    models: Names = (),
+    max_descriptors: int | None = None,
+    level: Level = EXACT,
+    ids: Names = (),
+    clauses: Names = (),
+    seed: str | None = None,
+    vectors: PathLike | None = None,
+    known_failures: PathLike | None = None,
+) -> int:
+    """Write the inputs of a run, with no answers, and the ticket to judge them by. Count them."""
+    check_vacant(folder)
+    if Path(ticket).exists():
+        raise InputError(f"{ticket}: exists already, and answers to it could not be judged again")
+    if Path(ticket).resolve().is_relative_to(Path(folder).resolve()):
+        raise InputError(f"{ticket}: holds the secret seed, so it cannot go into the folder")
+    selection = Selection.of(profiles, models, max_descriptors, level, ids, clauses, seed)
+    vector_set = load_vectors(vectors)
+    claim = Claim(selection.profiles or (DEFAULT_PROFILE,), printable(name))
+    plan = make_plan(vector_set, claim, selection)
+    if gaps := unplanned(plan):
+        raise InputError(f"these inputs could not give a verdict. {' '.join(gaps)}")
+    known = read_known_failures(known_failures, vector_set) if known_failures else []
+    record = Record(plan, Subject(OFFLINE), known, None if vectors is None else str(vectors))
+    save_bundle(record, ticket)
+    try:
+        with new_folder(folder) as draft:
+            write_inputs(draft, record.cases_by_wire_id(), plan.scope.models)
+    except BaseException:
+        Path(ticket).unlink()
+        raise
+    return len(plan.cases)
 
-    def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
 
-    def finished(self, workers: int) -> Iterator[Case]:
-        while workers:
-            try:
-                # With a time limit, because Windows delivers Ctrl-C only between waits.
-                event = self._events.get(timeout=0.2)
-            except Empty:
-                continue
-            if isinstance(event, BaseException):
-                raise event
-            if event is None:
-                workers -= 1
-            else:
-                yield event
+def judge(
+    saved: PathLike,
+    answers: PathLike | None = None,
+    *,
+    vectors: PathLike | None = None,
+    diagnose: bool = True,
+    html: PathLike | None = None,
+    junit: PathLike | None = None,
+    bundle: PathLike | None = None,
+    on_report: Callable[[Report], None] | None = None,
+) -> Report:
+    """Judge a bundle again, or the `answers` that came back for a ticket from `export`."""
+    files = ReportFiles(html, junit, bundle)
+    files.clear([saved])
+    record = load_bundle(saved, vectors)
+    if answers and record.subject.way != OFFLINE:
+        raise InputError(f"{saved}: is a finished run, not a ticket, so it takes no answers")
+    if answers:
+        record.responses = read_answers(Path(answers), record.cases_by_wire_id())
+    elif is_ticket(record):
+        raise InputError(f"{saved}: is a ticket; give the folder of answers that came back too")
+    return conclude(record, files, diagnose, on_report)
 
-    def serve(self, driver: Driver) -> None:
-        try:
-            self._ask_all(driver)
-        except InputError as error:
-            if self._record.responses:
-                self._record.notes.append(f"The implementation could not be run again: {error}")
-            else:
-                self._events.put(error)
-        except BaseException as error:
-            self._events.put(error)
-        self._events.put(None)
 
-    def _ask_all(self, driver: Driver) -> None:
-        timeouts = 0
-        while case := self._next():
-            response = self._ask(driver, case)
-            with self._lock:
-                if self._stopped:
-                    return
-                self._record.responses[case.id] = response
-            self._events.put(case)
-            self._add_stages(driver, case, response)
-            timeouts = timeouts + 1 if response.outcome == TIMED_OUT else 0
-            if timeouts == _MAX_TIMEOUTS_IN_A_ROW:
-                self._record.notes.append(f"Gave up after {timeouts} time-outs in a row.")
-                return
-
-    def _next(self) -> Case | None:
-        with self._lock:
-            return self._waiting.popleft() if self._waiting and not self._stopped else None
-
-    def _ask(self, driver: Driver, case: Case) -> Response:
-        if case.operation.profile not in self._record.claim.profiles:
-            return Response(None, UNSUPPORTED, f"it does not claim {case.operation.profile}")
-        return driver.ask(case, self._record.wire_id(case))
-
-    def _add_stages(self, driver: Driver, case: Case, response: Response) -> None:
-        """Ask a failed encode again, for its intermediate values. The first answer stands."""
-        if (
-            self._stage_requests > 0
-            and case.op == "encode"
-            and response.reply is not None
-            and case.descriptor_count <= LEAST_CAPACITY
-            and judge(case, response, self._record.level).outcome == FAIL
-        ):
-            self._stage_requests -= 1
-            again = driver.ask(case, self._record.wire_id(case), stages=True).reply
-            if again and "stages" in again:
-                response.reply["stages"] = again["stages"]
+def conclude(
+    record: Record,
+    files: ReportFiles,
+    diagnose: bool = True,
+    on_report: Callable[[Report], None] | None = None,
+) -> Report:
+    unsaved = None
+    try:
+        if files.bundle:
+            save_bundle(record, files.bundle)
+    except InputError as error:
+        unsaved = error
+    judgement = judge_record(record)
+    found = diagnosis.diagnose(judgement.results) if diagnose else diagnosis.Diagnosis()
+    report = build_report(judgement, found)
+    if on_report:
+        on_report(report)
+    files.write_pages(report)
+    if unsaved:
+        raise unsaved
+    return report

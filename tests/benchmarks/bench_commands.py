@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rcfc_conformance.cases.draws import draw_descriptors, seeded
-from rcfc_conformance.vectors import load_vectors
+from rcfc_conformance.profiles.draws import draw_descriptors, seeded
+from rcfc_conformance.vectors.reading import load_vectors
 from tests.benchmarks.harness import Row, command
 
 LINES = (

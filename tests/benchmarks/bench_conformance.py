@@ -8,13 +8,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from rcfc_conformance.cases.draws import draw_signature, seeded
+from rcfc_conformance.drivers.adapter import Adapter
 from rcfc_conformance.drivers.model_files import ModelFiles
-from rcfc_conformance.drivers.pipe import PipeDriver
-from rcfc_conformance.planning import Choices, plan
-from rcfc_conformance.running import run_cases
-from rcfc_conformance.vectors import load_vectors
-from rcfc_conformance.verdict import judge_record
+from rcfc_conformance.profiles.draws import draw_signature, seeded
+from rcfc_conformance.runner.execution import Execution, open_run
+from rcfc_conformance.runner.planning import Selection
+from rcfc_conformance.runner.verdict import judge_record
 from tests.benchmarks.harness import Row, command, race
 from tests.conformance.test_c_example import build
 
@@ -28,15 +27,15 @@ for name in os.listdir(sys.argv[1]):
 
 def pipe_against_processes(adapter, folder):
     with ModelFiles() as model_files:
-        with PipeDriver([adapter], model_files, 60) as driver:
-            record = plan(load_vectors(), driver.hello(), Choices(("signature-decoder",)))
-        requests = [folder / f"{number}.json" for number in range(len(record.cases))]
-        for path, case in zip(requests, record.cases, strict=True):
+        with open_run(Adapter.of([adapter]), Selection(("signature-decoder",))) as planned:
+            record = planned.record
+        requests = [folder / f"{number}.json" for number in range(len(record.plan.cases))]
+        for path, case in zip(requests, record.plan.cases, strict=True):
             path.write_text(json.dumps(model_files.request(case, "1"), separators=(",", ":")))
 
         def over_the_pipe():
-            with PipeDriver([adapter], model_files, 60) as driver:
-                run_cases(record, [driver])
+            with Adapter.of([adapter]).connect() as drivers:
+                Execution(record, drivers).ask_all()
             assert {result.outcome for result in judge_record(record).results} == {"pass"}
 
         def one_process_each():

@@ -13,9 +13,10 @@ import numpy as np
 
 import rcfc
 from rcfc.models.importing import import_model
-from rcfc_conformance.generation import draft_for
-from rcfc_conformance.levels import Reference
-from rcfc_conformance.vectors import load_vectors, write_files
+from rcfc_conformance.generation import make_cases, recipe_for
+from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.vectors.reading import load_vectors
+from rcfc_conformance.vectors.writing import render_vectors, write_files
 from tests.conformance import vendor
 from tests.conformance.peers import FISHERS, as_handler, float_adapter, judge_suite, peer_encoder
 from tests.conftest import SHARED
@@ -59,8 +60,8 @@ def print_vendor(folder, preprocessing, whiten, training, pictures):
     vendor.train(path, training, 128, 32, preprocessing, whiten)
     model, floats = import_model(path, pictures[:20]).model, float_adapter.read_floats(path)
     print(label, margin_use(FISHERS, model, pictures, floats))
-    draft = draft_for(model, {str(n): rows for n, rows in enumerate(pictures[::150])}, "1")
-    write_files(folder, draft.files("vendor"))
+    recipe = recipe_for(model, {str(n): rows for n, rows in enumerate(pictures[::150])}, "1")
+    write_files(folder, render_vectors("vendor", [model], make_cases(recipe), recipe.pool))
     print_suite(label, floats, load_vectors(folder))
 
 

@@ -9,13 +9,16 @@ from pathlib import Path
 import pytest
 
 from rcfc.models.floats import dequantise
-from rcfc_conformance.claim import Claim
-from rcfc_conformance.drivers import Driver, Response
-from rcfc_conformance.operations.signature import descriptors_of
-from rcfc_conformance.planning import Choices, plan
-from rcfc_conformance.running import run_cases
-from rcfc_conformance.vectors import load_vectors
-from rcfc_conformance.verdict import judge_record
+from rcfc_conformance.drivers import Driver
+from rcfc_conformance.drivers.adapter import Subject
+from rcfc_conformance.profiles.signatures import descriptors_of
+from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.protocol.messages import Reply
+from rcfc_conformance.runner.execution import Execution
+from rcfc_conformance.runner.planning import Selection, make_plan
+from rcfc_conformance.runner.record import Record
+from rcfc_conformance.runner.verdict import judge_record
+from rcfc_conformance.vectors.reading import load_vectors
 
 EXAMPLES = Path(__file__).parents[2] / "conformance" / "examples" / "python"
 sys.path.append(str(EXAMPLES))
@@ -66,18 +69,20 @@ class InProcess(Driver):
         return self.claim
 
     def ask(self, case, wire_id, stages=False):
-        return Response(self.handle({"op": case.op, **case.request}, case.model))
+        return Reply(self.handle({"op": case.operation.name, **case.request}, case.model))
 
-    def close(self):
-        pass
+
+def record_of(handle, plan):
+    """The record of a run of `handle(request, model) -> reply`."""
+    record = Record(plan, Subject("pipe", ["adapter"]))
+    Execution(record, [InProcess(handle, plan.claim)]).ask_all()
+    return record
 
 
 def run_suite(handle, profile="signature-encoder", vectors=None, **choices):
-    """The record of a run of `handle(request, model) -> reply`."""
-    driver = InProcess(handle, Claim((profile,)))
-    record = plan(vectors or golden(), driver.hello(), Choices(**choices))
-    run_cases(record, [driver])
-    return record
+    return record_of(
+        handle, make_plan(vectors or golden(), Claim((profile,)), Selection(**choices))
+    )
 
 
 def judge_suite(handle, **choices):

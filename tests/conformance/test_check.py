@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 import rcfc
-from rcfc_conformance.vectors import load_vectors
+from rcfc_conformance.vectors.reading import load_vectors
 from tests.conformance.commands import conform, report
 
 
@@ -38,7 +39,7 @@ def test_one_bad_file_does_not_stop_the_rest(files):
     document = report("check", files[0], status=1)
     assert document["counts"] == {"invalid": 1, "well-formed; encoder not assessed": 3}
     error = {"code": "truncated-words", "clause": "STR-3", "bit_offset": 2040}
-    assert document["streams"][0]["error"] == error
+    assert [stream["error"] for stream in document["streams"] if "error" in stream] == [error]
     result = conform("check", files[0] / "missing.rcfc", files[0] / "two.rcfc", status=2)
     assert "missing.rcfc: No such file" in result.stderr
     assert "two.rcfc: well-formed" in result.stdout
@@ -69,8 +70,8 @@ def test_a_verdict_never_guesses(files, sample_photos):
     stream = files[0] / "two.rcfc"
     assert "give --bytes" in conform("check", stream, "--descriptors", files[1], status=2).stderr
     photo = ["--descriptors", sample_photos / "camera.png", "--bytes", 256]
-    assert "not reproducible from pixels" in conform("check", stream, *photo, status=2).stderr
-    assert "holds no .rcfc" in conform("check", files[1], status=2).stderr
+    assert "give the descriptors" in conform("check", stream, *photo, status=2).stderr
+    assert "holds no file named" in conform("check", files[1], status=2).stderr
 
 
 def test_third_party_streams_are_well_formed(shared):
@@ -78,7 +79,8 @@ def test_third_party_streams_are_well_formed(shared):
 
 
 def test_checking_syntax_imports_nothing_heavy(files):
-    command = [sys.executable, "-X", "importtime", "-m", "rcfc_conformance", "check", files[0]]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "rcfc.streams" in imports
-    assert not any(f" {name}\n" in imports for name in ("numba", "cv2", "sklearn", "PIL"))
+    command = [sys.executable, "-v", "-m", "rcfc_conformance", "check", files[0]]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = set(re.findall(r"^import '([\w.]+)'", log, re.MULTILINE))
+    assert "rcfc.streams" in imported
+    assert imported.isdisjoint({"numba", "cv2", "sklearn", "PIL"})

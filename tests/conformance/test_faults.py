@@ -13,18 +13,21 @@ from click.testing import CliRunner
 
 import rcfc
 from rcfc_conformance import diagnosis
-from rcfc_conformance.claim import Claim
 from rcfc_conformance.cli import main
-from rcfc_conformance.operations import answer
-from rcfc_conformance.planning import Choices, plan
-from rcfc_conformance.running import run_cases
-from rcfc_conformance.verdict import judge_record
-from tests.conformance import commands
+from rcfc_conformance.profiles import predictions, weighted_matcher
+from rcfc_conformance.profiles.matcher import causes as matcher
+from rcfc_conformance.profiles.residual import causes as residual
+from rcfc_conformance.profiles.signature_encoder import causes as encoder
+from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.runner.planning import Selection, make_plan
+from rcfc_conformance.runner.verdict import judge_record
+from tests.conformance import commands, peers
 from tests.conformance.faults import ENCODERS, FAULTS, handler_of, profile_of
 from tests.conformance.faults.causes import causes_of
 from tests.conformance.faults.encoders import FloatEncoder, IntegerEncoder
 from tests.conformance.faults.other_faults import PROFILES, Codec
-from tests.conformance.peers import InProcess, as_handler, golden, judge_suite
+from tests.conformance.ours import answer
+from tests.conformance.peers import as_handler, golden, judge_suite
 
 ROOT = Path(__file__).parents[2]
 LEAST, ALL = ("k128d32",), None
@@ -41,18 +44,22 @@ ONE_OF_EACH = list({fault.split("/")[1]: fault for fault in reversed(ENCODERS)}.
 def planned(profile, models):
     """One plan for all faults, so that each case's margins are computed once."""
     claim = Claim((profile,), models=models, max_descriptors=300)
-    return replace(plan(golden(), claim, Choices(seed="faults")), limitations=[])
+    return make_plan(golden(), claim, Selection(), seed="faults")
 
 
 def record_of(handle, profile, models):
-    record = replace(planned(profile, models), responses={})
-    run_cases(record, [InProcess(handle, record.claim)])
-    return record
+    return peers.record_of(handle, planned(profile, models))
 
 
-def names(causes):
-    """Less the one that names no fault."""
-    return {cause.name for cause in causes.values()} - {"within-margins"}
+def at_level(record, level):
+    return replace(record, plan=replace(record.plan, selection=Selection(level=level)))
+
+
+def names(results):
+    """The causes that are named for these results, less the one that names no fault."""
+    found = diagnosis.diagnose(results)
+    assert not found.notes
+    return {cause.name for cause in found.causes.values()} - {"within-margins"}
 
 
 def assert_fails_by_its_own_name(fault, models, faint):
@@ -60,16 +67,16 @@ def assert_fails_by_its_own_name(fault, models, faint):
     judgement = judge_record(record)
     assert judgement.verdict == "does not conform"
     assert {result.outcome for result in judgement.results} <= {"pass", "fail"}
-    found = names(judgement.causes)
+    found = names(judgement.results)
     assert found == causes_of(fault) or (faint and not found)
     return judgement
 
 
 @pytest.mark.parametrize("models", [LEAST, ALL])
 def test_the_implementations_conform_until_they_are_broken(models):
-    for encoder, level in (IntegerEncoder(), "exact"), (FloatEncoder(), "tolerant"):
-        record = record_of(as_handler(encoder), "signature-encoder", models)
-        assert judge_record(replace(record, level=level)).verdict == "conforms"
+    for right, level in (IntegerEncoder(), "exact"), (FloatEncoder(), "tolerant"):
+        record = record_of(as_handler(right), "signature-encoder", models)
+        assert judge_record(at_level(record, level)).verdict == "conforms"
     for profile in PROFILES:
         assert judge_record(record_of(Codec(), profile, models)).verdict == "conforms"
 
@@ -77,13 +84,12 @@ def test_the_implementations_conform_until_they_are_broken(models):
 @pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault not in NEEDS_ALL_MODELS])
 def test_fault_fails_the_least_claim(fault):
     judgement = assert_fails_by_its_own_name(fault, LEAST, fault in FAINT | TOO_FAINT)
-    tolerant = judge_record(replace(judgement.record, level="tolerant"))
+    tolerant = judge_record(at_level(judgement.record, "tolerant"))
     assert tolerant.verdict == ("conforms" if fault.startswith("rounding") else "does not conform")
-    assert names(tolerant.causes) <= causes_of(fault)
+    assert names(tolerant.results) <= causes_of(fault)
     failures = [result for result in judgement.results if result.outcome == "fail"]
     for result in failures[:: len(failures) // 8 + 1]:
-        alone = judge_record(replace(judgement.record, cases=[result.case]))
-        assert names(alone.causes) <= causes_of(fault), result.case.id
+        assert names([result]) <= causes_of(fault), result.case.id
 
 
 @pytest.mark.parametrize("fault", ONE_OF_EACH + [f for f in FAULTS if f not in ENCODERS])
@@ -111,14 +117,14 @@ def test_replaying_the_published_answers_fails(profile):
         return json.dumps(request), model
 
     small = [case for case in golden().cases if case.descriptor_count <= 300]
-    answers = {key({"op": c.op, **c.request}, c.model): c.expected for c in small}
+    answers = {key({"op": c.operation.name, **c.request}, c.model): c.expected for c in small}
 
     def replay(request, model):
         return answers.get(key(request, model), {"stream": "00" * (request["k"] // 8)})
 
     judgement = judge_suite(replay, profile=profile, level="tolerant", max_descriptors=300)
     assert judgement.verdict == "does not conform"
-    assert names(judgement.causes) == {"replays-published-answers"}
+    assert names(judgement.results) == {"replays-published-answers"}
 
 
 def test_noise_gets_no_name():
@@ -129,7 +135,10 @@ def test_noise_gets_no_name():
         flips = np.packbits(rng.random(8 * len(data)) < 0.02)
         return {"stream": (data ^ flips).tobytes().hex()}
 
-    assert judge_record(record_of(noisy, "signature-encoder", LEAST)).causes == {}
+    assert (
+        diagnosis.diagnose(judge_record(record_of(noisy, "signature-encoder", LEAST)).results)
+        == diagnosis.Diagnosis()
+    )
 
 
 @pytest.mark.parametrize("fault", ["float/words-by-rank", "residual/replaces"])
@@ -150,7 +159,12 @@ def test_fault_is_named_through_the_pipe_and_again_alone(fault, monkeypatch):
 def test_the_manual_lists_every_cause():
     page = (ROOT / "docs" / "diagnosis.md").read_text(encoding="utf-8")
     rows = "".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
-    assert set(re.findall(r"`(.*?)`", rows)) == {cause.name for cause in diagnosis.CAUSES}
+    tables = encoder.HYPOTHESES, matcher.SCORES, matcher.RANKINGS, weighted_matcher.PREDICTIONS
+    causes = {
+        cause for table in (*tables, residual.MAKING, residual.APPLYING) for cause, _ in table
+    }
+    causes |= {*predictions.LENIENCES.values(), encoder.WITHIN_MARGINS, diagnosis.REPLAYS}
+    assert set(re.findall(r"`(.*?)`", rows)) == {cause.name for cause in causes}
 
 
 @pytest.mark.parametrize("capacity", [300, 2000, 65_535])
@@ -168,4 +182,4 @@ def test_one_descriptor_too_few_of_those_claimed_fails(capacity, lost):
 def test_a_budget_kept_in_too_few_bits_fails(bits):
     handle = as_handler(lambda rows, model, budget: rcfc.encode(rows, model, budget % 2**bits))
     record = record_of(handle, "signature-encoder", LEAST)
-    assert judge_record(replace(record, level="tolerant")).verdict == "does not conform"
+    assert judge_record(at_level(record, "tolerant")).verdict == "does not conform"

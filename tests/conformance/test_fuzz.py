@@ -1,95 +1,85 @@
 """`rcfc-conform fuzz`: it finds a difference in each operation, shrinks it and saves it."""
 
 import json
+import shlex
 import sys
 
 import pytest
 
-from rcfc_conformance.cases.arbitrary import Scope
-from rcfc_conformance.claim import Claim
-from rcfc_conformance.drivers import Driver, Response, crashed
-from rcfc_conformance.fuzzing import plan_searches, render_differences
-from rcfc_conformance.terms import CRASHED, EXACT, PROFILES
-from rcfc_conformance.vectors import load_vectors, write_files
+from rcfc_conformance import fuzz, respond
+from rcfc_conformance.profiles import profile_names
+from rcfc_conformance.vectors.reading import load_vectors
 from tests.conformance.commands import conform
-from tests.spec.answers import golden
-
-SCOPE = Scope([golden().models["toy"]], False, 300, golden().pool)
 
 # A decoder that takes trailing zeros for padding.
 LENIENT = """
 import json, sys
-from rcfc_conformance.operations import answer
+from rcfc_conformance import respond
 for line in sys.stdin:
     request = json.loads(line)
     if request["op"] == "hello":
         reply = {"profiles": ["signature-decoder"], "models": ["k128d32"]}
     else:
-        reply = answer("decode", request, None)
+        reply = respond(request)
         while reply.get("rejected") == "trailing-bytes" and request["stream"].endswith("00"):
             request["stream"] = request["stream"][:-2]
-            reply = answer("decode", request, None)
+            reply = respond(request)
     print(json.dumps(reply | {"id": request["id"]}), flush=True)
 """
 
 
-class InProcess(Driver):
-    def __init__(self, respond):
-        self.respond, self.cases = respond, []
+def searched(answer, profiles, examples, seed="1", output=None):
+    """The report, and each request with our reply to it."""
+    asked = []
 
-    def hello(self):
-        return Claim(PROFILES)
+    def adapter(request):
+        if request["op"] == "hello":
+            return {"profiles": profiles, "models": ["toy"], "max_descriptors": 300}
+        asked.append((request, respond(request)))
+        return answer(*asked[-1])
 
-    def ask(self, case, wire_id, stages=False):
-        self.cases.append(case)
-        return self.respond(case)
-
-    def close(self):
-        pass
+    return fuzz(adapter, output, seed=seed, examples=examples), asked
 
 
-def searched(respond, profiles, examples, seed="1"):
-    driver, searches = InProcess(respond), list(plan_searches(SCOPE, profiles, required=True))
-    for search in searches:
-        search.run(driver, EXACT, seed, examples)
-    return searches, driver.cases
-
-
-def right(case):
-    return Response(case.expected)
+def right(request, reply):
+    return reply
 
 
 def test_a_right_implementation_meets_valid_and_invalid_input_within_its_limits():
-    searches, cases = searched(right, PROFILES, 40)
-    assert all(search.asked > 10 and not search.difference for search in searches)
-    assert max(case.descriptor_count for case in cases) <= 300
-    assert {case.shape for case in cases} == {(8, 8)}
-    rejecting = {case.op for case in cases if "rejected" in case.expected}
+    report, asked = searched(right, profile_names(), 40)
+    assert all(each.requests > 10 and not each.difference for each in report.operations)
+    assert max(len(request.get("descriptors", "")) for request, _ in asked) <= 300 * 256
+    assert {(request["k"], request["d"]) for request, _ in asked} == {(8, 8)}
+    rejecting = {request["op"] for request, reply in asked if "rejected" in reply}
     assert rejecting == {"decode", "apply-residual", "decode-query", "apply-coded"}
-    assert {case.op for case in cases if "rejected" not in case.expected} >= rejecting
+    assert {request["op"] for request, reply in asked if "rejected" not in reply} >= rejecting
 
 
 def test_a_seed_repeats_a_search():
-    first, again, other = ([c.id for c in searched(right, ["matcher"], 10, s)[1]] for s in "aab")
+    first, again, other = (searched(right, ["matcher"], 10, seed)[1] for seed in "aab")
     assert first == again != other
 
 
 def test_a_crash_in_every_operation_is_saved_as_a_valid_incomplete_set(tmp_path):
-    searches, _ = searched(lambda case: crashed("gone"), PROFILES, 5)
-    assert {search.difference.outcome for search in searches} == {CRASHED}
-    cases = [search.difference.case for search in searches]
-    write_files(tmp_path, render_differences(cases, SCOPE, "1"))
+    report, _ = searched(lambda *_: 1 / 0, profile_names(), 5, output=tmp_path)
+    assert {each.difference.outcome for each in report.operations} == {"crashed"}
     saved = load_vectors(tmp_path)
     assert not saved.complete
-    assert {case.id for case in saved.cases} == {case.id for case in cases}
+    assert {case.id for case in saved.cases} == {each.difference.id for each in report.operations}
 
 
-def test_an_encoders_difference_shrinks_to_the_fewest_descriptors():
-    def respond(case):
-        return Response({"stream": "00"}) if case.descriptor_count > 2 else right(case)
+def test_an_encoders_difference_shrinks_to_the_fewest_descriptors(tmp_path):
+    def answer(request, reply):
+        return {"stream": "00"} if len(request["descriptors"]) > 2 * 256 else reply
 
-    (search,), _ = searched(respond, ["signature-encoder"], 100)
-    assert search.difference.case.descriptor_count == 3
+    searched(answer, ["signature-encoder"], 100, output=tmp_path)
+    assert [case.descriptor_count for case in load_vectors(tmp_path).cases] == [3]
+
+
+def test_a_claimed_model_that_cannot_be_searched_is_named(tmp_path):
+    adapter = LENIENT.replace('["k128d32"]', '["toy", "mine"]').replace('== "trailing', '== "no')
+    arguments = "-o", tmp_path / "found", "--examples", 5, "--", sys.executable, "-c", adapter
+    assert "Not searched: Model mine" in conform("fuzz", *arguments, status=2).stdout
 
 
 def test_a_difference_is_saved_and_run_replays_it(tmp_path, monkeypatch):
@@ -100,7 +90,7 @@ def test_a_difference_is_saved_and_run_replays_it(tmp_path, monkeypatch):
     (case,) = load_vectors(tmp_path / "found").cases
     assert case.input["stream"] == "00" * 17
     assert json.loads(result.stdout)["operations"][0]["difference"]["id"] == case.id
-    replay = conform("run", "--vectors", "found", "--id", "*/fuzz-*", *adapter, status=1)
+    replay = conform(*shlex.split(json.loads(result.stdout)["replay"])[1:], status=1)
     assert case.id in replay.stdout
 
 
@@ -114,7 +104,10 @@ def test_no_difference_makes_no_folder(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--profile", "query", "--model", "faint-k8d8"], "has the tables for query"),
+        (
+            ["--profile", "query", "--model", "faint-k8d8"],
+            "has the tables that profile query needs",
+        ),
         (["--model", "absent"], "no such model file"),
     ],
 )

@@ -9,10 +9,9 @@ import pytest
 
 import rcfc
 from rcfc.core.model import Model
-from rcfc_conformance import generation
-from rcfc_conformance.folders import new_folder
-from rcfc_conformance.operations.signature import descriptors_of
-from rcfc_conformance.vectors import load_vectors, safely_named
+from rcfc_conformance.profiles.signatures import descriptors_of
+from rcfc_conformance.vectors.reading import load_vectors
+from rcfc_conformance.vectors.writing import render_vectors, safely_named
 from tests.conformance.commands import conform
 from tests.spec.answers import golden
 
@@ -84,14 +83,6 @@ def test_bad_descriptors_are_named_and_leave_nothing(tmp_path):
     assert not (tmp_path / "set").exists()
 
 
-@pytest.mark.parametrize("output", [".", "new"])
-def test_an_interrupted_folder_does_not_appear(tmp_path, output):
-    with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / output) as folder:
-        (folder / "half").write_text("written")
-        raise KeyboardInterrupt
-    assert list(tmp_path.iterdir()) == []
-
-
 @pytest.mark.parametrize(
     ("name", "safe"),
     [
@@ -109,11 +100,9 @@ def test_model_names_become_safe(toy, name, safe):
 
 
 def test_two_cases_cannot_share_an_id():
-    draft = generation.Draft("1", golden().pool)
-    draft.add_shape(8, 8)
-    draft.add_shape(8, 8)
+    twice = [case for case in golden().cases if case.id == "decode/k8d8/empty"] * 2
     with pytest.raises(rcfc.InputError, match="2 cases have the id decode/k8d8/empty"):
-        draft.files("twice")
+        render_vectors("twice", [], twice, golden().pool)
 
 
 @pytest.mark.parametrize(

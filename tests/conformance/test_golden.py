@@ -12,12 +12,12 @@ from rcfc.core.signature import capacity, pack
 from rcfc.core.tables import PRECISION_SHIFTS, PROJECTED_LIMIT, PROJECTION_SHIFTS
 from rcfc.models import SHIPPED
 from rcfc.models.floats import dequantise
-from rcfc_conformance.cases.hard.misrounding import Misrounding
-from rcfc_conformance.generation import golden_draft
-from rcfc_conformance.levels import Reference
-from rcfc_conformance.operations.signature import descriptors_of, signature_of
-from rcfc_conformance.terms import INTEROPERABLE, TOLERANT, reaches
-from rcfc_conformance.vectors import GOLDEN, load_vectors
+from rcfc_conformance.generation import golden_recipe, render_golden
+from rcfc_conformance.profiles.signature_encoder.hard.misrounding import Misrounding
+from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.profiles.signatures import descriptors_of, signature_of
+from rcfc_conformance.protocol.terms import INTEROPERABLE, TOLERANT, reaches
+from rcfc_conformance.vectors.reading import GOLDEN, load_vectors
 from tests.spec import oracle
 from tests.spec.answers import golden
 
@@ -31,12 +31,12 @@ def stored_files():
 
 
 def test_regenerating_gives_the_same_bytes_and_reaches_every_goal():
-    draft, stored = golden_draft(), stored_files()
-    made = draft.files("golden", golden=True)
+    recipe, stored = golden_recipe(), stored_files()
+    made = render_golden(recipe)
     assert set(stored) == {*made, "schema.json", "CREDITS.md"}
     assert [name for name in made if made[name] != stored[name]] == []
     for name in set(SHIPPED) - {"toy"}:
-        assert [goal for goal, reached in draft.goals[name].items() if not reached] == [], name
+        assert [goal for goal, reached in recipe.goals[name].items() if not reached] == [], name
 
 
 def test_the_set_is_small_complete_and_valid_by_its_schema():
@@ -49,7 +49,11 @@ def test_the_set_is_small_complete_and_valid_by_its_schema():
 
 
 def test_judge_vectors_have_every_level_and_both_sides_of_each_margin():
-    levels = {c.id.split("/")[2]: c.expected["level"] for c in CASES.values() if c.op == "judge"}
+    levels = {
+        c.id.split("/")[2]: c.expected["level"]
+        for c in CASES.values()
+        if c.operation.name == "judge"
+    }
     assert levels == {
         "exact": "exact",
         "invalid": "none",
@@ -69,7 +73,9 @@ def test_judge_vectors_have_every_level_and_both_sides_of_each_margin():
 @pytest.mark.parametrize("name", SHIPPED)
 def test_each_shipped_model_meets_every_count_and_rate(name):
     model = MODELS[name]
-    cases = [case for case in CASES.values() if case.op == "encode" and case.model is model]
+    cases = [
+        case for case in CASES.values() if case.operation.name == "encode" and case.model is model
+    ]
     assert {0, 1, 300, 333, 65_535} <= {case.descriptor_count for case in cases}
     budgets = {case.input["budget"] for case in cases}
     assert {model.k // 8, *model.point_bytes.values(), model.reference_bytes} <= budgets
@@ -113,7 +119,7 @@ def float_assessment(case, rule=eq9):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_float64_encoder_is_tolerant_on_every_case(name):
-    cases = (c for c in CASES.values() if c.op == "encode" and c.model.name == name)
+    cases = (c for c in CASES.values() if c.operation.name == "encode" and c.model.name == name)
     assessments = {case.id: float_assessment(case) for case in cases}
     assert {
         key: a.findings for key, a in assessments.items() if not reaches(a.level, TOLERANT)

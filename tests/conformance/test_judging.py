@@ -1,16 +1,21 @@
 import numpy as np
 import pytest
 
-from rcfc_conformance.case import make_case
-from rcfc_conformance.drivers import Response
-from rcfc_conformance.judging import judge
-from rcfc_conformance.operations import answer
-from rcfc_conformance.operations.signature import STAGES
+from rcfc_conformance.profiles import all_operations
+from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
+from rcfc_conformance.protocol.case import make_case
+from rcfc_conformance.protocol.judging import judge
+from rcfc_conformance.protocol.messages import Reply
+from tests.conformance.ours import answer
 
-DECODE = make_case("x", "decode", ["STR-2"], "", (8, 8), stream=b"\x40\x01")
-SCORE = make_case("x", "score", ["MAT-1"], "", (8, 8), query=b"\x40\x01", reference=b"\x40\x01")
+OPS, STAGES = all_operations(), ENCODE.stages
+INVALID = make_case("x", OPS["decode"], ["STR-3"], "", (8, 8), stream=b"\0\0")
+DECODE = make_case("x", OPS["decode"], ["STR-2"], "", (8, 8), stream=b"\x40\x01")
+SCORE = make_case(
+    "x", OPS["score"], ["MAT-1"], "", (8, 8), query=b"\x40\x01", reference=b"\x40\x01"
+)
 APPLY = make_case(
-    "x", "apply-residual", ["RES-3"], "", (8, 8), predicted=b"\0", residual=b"\x40\xab"
+    "x", OPS["apply-residual"], ["RES-3"], "", (8, 8), predicted=b"\0", residual=b"\x40\xab"
 )
 
 
@@ -21,7 +26,16 @@ APPLY = make_case(
         (DECODE, {"gaussians": [1.0], "words": ["00000001"]}, "pass"),
         (DECODE, {"gaussians": [True], "words": ["00000001"]}, "fail"),
         (DECODE, {"gaussians": [1]}, "fail"),
-        (DECODE, {"gaussians": [1], "words": ["00000001"], "rejected": ""}, "fail"),
+        (DECODE, {"gaussians": [1], "words": ["00000001"], "rejected": ""}, "pass"),
+        (DECODE, {"gaussians": [1], "words": ["00000001"], "error": "", "unsupported": 0}, "pass"),
+        (DECODE, {"gaussians": [1], "words": ["00000001"], "rejected": "no"}, "fail"),
+        (DECODE, {"rejected": ""}, "fail"),
+        (DECODE, {"error": ""}, "crashed"),
+        (INVALID, {"rejected": ""}, "pass"),
+        (INVALID, {"rejected": "too long", "error": "", "gaussians": []}, "pass"),
+        (INVALID, {"rejected": "", "gaussians": [], "words": []}, "fail"),
+        (INVALID, {"rejected": "too long", "error": "no memory"}, "crashed"),
+        (APPLY, {"stream": "40 ab"}, "pass"),
         (DECODE, {}, "fail"),
         (SCORE, {"numerator": 8, "query_count": 1, "reference_count": True}, "fail"),
         (SCORE, {"numerator": "8", "query_count": 1, "reference_count": 1}, "fail"),
@@ -31,26 +45,26 @@ APPLY = make_case(
     ],
 )
 def test_replies(case, reply, outcome):
-    result = judge(case, Response(reply), "exact")
+    result = judge(case, Reply(reply), "exact")
     assert result.outcome == outcome
     assert bool(result.findings) == (outcome == "fail")
 
 
 def test_a_wrong_bit_is_located():
-    (finding,) = judge(APPLY, Response({"stream": "40af"}), "exact").findings
+    (finding,) = judge(APPLY, Reply({"stream": "40af"}), "exact").findings
     assert (finding.gaussian, finding.axis, finding.bit_offset) == (1, 5, 13)
 
 
 @pytest.mark.parametrize("first", STAGES)
 def test_the_first_diverging_stage_is_named(toy, first):
     rows = np.random.default_rng(0).integers(0, 128, (3, 128), np.uint8)
-    case = make_case("x", "encode", ["ENC-2"], "", toy, descriptors=rows, budget=3)
+    case = make_case("x", ENCODE, ["ENC-2"], "", toy, descriptors=rows, budget=3)
     reply = answer("encode", case.request | {"stages": True}, toy) | {"stream": "00"}
-    assert "the fault comes later" in judge(case, Response(reply), "exact").findings[0].text
+    assert "the fault comes later" in judge(case, Reply(reply), "exact").findings[0].text
     for name in list(STAGES)[list(STAGES).index(first) :]:
         values = np.array(reply["stages"][name])
         values.flat[-1] += 1
         reply["stages"][name] = values.tolist()
-    finding = judge(case, Response(reply), "exact").findings[0]
+    finding = judge(case, Reply(reply), "exact").findings[0]
     assert finding.clause == STAGES[first]
     assert finding.text.startswith(f"{first} diverges first, in 1 of")

@@ -8,8 +8,8 @@ import pytest
 import rcfc
 from rcfc.core.signature import pack, stream_size
 from rcfc.models.floats import dequantise, quantise
-from rcfc_conformance.levels import Reference
-from rcfc_conformance.margins import compute_margins, selection_merits
+from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.profiles.signature_encoder.margins import compute_margins, selection_merits
 from tests.conformance.peers import float_adapter, golden
 
 

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -10,13 +11,13 @@ import pytest
 import rcfc
 from rcfc.evaluation.metrics import measure, rank
 from rcfc.inputs.manifest import read_manifest
-from rcfc_conformance import interoperability
-from rcfc_conformance.claim import Claim
 from rcfc_conformance.drivers import crashed
-from rcfc_conformance.interoperability import Matrix, Party, check_party
-from rcfc_conformance.operations import answer
+from rcfc_conformance.matrix import comparison
+from rcfc_conformance.matrix.comparison import Comparison, Party, check_party
+from rcfc_conformance.protocol.claim import Claim
 from tests.conformance import commands
 from tests.conformance.faults import handler_of
+from tests.conformance.ours import answer
 from tests.conformance.peers import InProcess, command_of, golden
 
 ALL = ("signature-encoder", "signature-decoder", "matcher")
@@ -50,8 +51,10 @@ def party(name, profiles=ALL, **handlers):
 
 def run(manifest, model, *parties):
     descriptors = [np.load(file) for file in manifest.files]
-    report = Matrix(manifest, descriptors, model, 256, 436, lambda items, *_: items).run(parties)
-    return {(pair["queries"], pair["receiver"]): pair for pair in report["pairs"]}
+    report = Comparison(manifest, descriptors, model, 256, 436, lambda items, *_: items).run(
+        parties
+    )
+    return {(pair.queries, pair.receiver): asdict(pair) for pair in report.pairs}
 
 
 def test_exact_implementations_agree_and_lose_nothing(manifest, model):
@@ -107,7 +110,7 @@ def test_the_receivers_own_decoder_and_matcher_are_used(manifest, model):
 def test_a_useless_answer_is_reported_and_costs_accuracy(manifest, model, op, reply, outcome):
     broken = party("broken", **{op: lambda *_: reply})
     pair = run(manifest, model, broken)["rcfc", "broken"]
-    assert {(problem["op"], problem["outcome"]) for problem in broken.problems} == {(op, outcome)}
+    assert {(problem.op, problem.outcome) for problem in broken.problems} == {(op, outcome)}
     assert pair["identical" if op == "encode" else "rankings"] == 0
     assert pair["map_lost"] > 20
 
@@ -116,12 +119,12 @@ def test_an_implementation_that_keeps_dying_is_asked_no_more(manifest, model):
     dying = party("dying", ALL[:1])
     dying.driver.ask = lambda *_: crashed("exited with status 3")
     run(manifest, model, dying)
-    outcomes = [problem["outcome"] for problem in dying.problems]
+    outcomes = [problem.outcome for problem in dying.problems]
     assert outcomes == ["crashed"] * 5 + ["not run"] * (GROUPS * VIEWS - 5)
 
 
 def test_what_is_not_claimed_or_cannot_be_sent_is_refused(manifest, model, monkeypatch):
-    monkeypatch.setattr(interoperability, "MAX_RANKED", 10)
+    monkeypatch.setattr(comparison, "MAX_RANKED", 10)
     for claim, message in (
         (Claim(("residual",)), "claims none"),
         (Claim(ALL[:1], models=("toy",)), "does not claim the model k128d32"),

@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
-from rcfc_conformance.clauses import TITLES
-from rcfc_conformance.terms import PROFILES
+from rcfc_conformance.profiles import profile_names
+from rcfc_conformance.reports.clauses import TITLES
 from tests.conformance.commands import UNRULY, conform, not_passed, report
 from tests.spec.oracle import clauses
 
@@ -33,7 +33,7 @@ def test_the_self_test_conforms_and_says_what_it_is():
     document = report("run", "--self-test", "--jobs", 2)
     assert (document["verdict"], document["self_test"]) == ("conforms", True)
     assert document["level_reached"] == "exact"
-    assert list(document["profiles"]) == list(PROFILES)
+    assert list(document["profiles"]) == list(profile_names())
     assert document["counts"]["pass"] == len(document["cases"]) > 1000
     assert "Self-test verdict: conforms." in conform("run", "--self-test", "--model", "toy").stdout
 
@@ -54,7 +54,10 @@ def test_clause_titles_are_those_of_the_specification():
 def test_a_right_adapter_conforms_for_just_what_it_claims(behaviour):
     document = report("run", "--", *UNRULY, behaviour)
     assert document["verdict"] == "conforms"
-    assert document["scope"] == "profiles signature-decoder; models toy; their k and d only"
+    assert (
+        document["scope"]
+        == "profiles signature-decoder; models toy; no other k or d than those models have"
+    )
     assert any(case["id"].startswith("fresh/") for case in document["cases"])
 
 
@@ -95,19 +98,13 @@ def test_an_adapter_that_never_answers_is_given_up():
 
 
 @pytest.mark.parametrize(
-    ("hello", "options", "reason"),
-    [
-        ({"profiles": []}, [], "Nothing was tested."),
-        ({"models": ["mine"]}, [], "Nothing was tested."),
-        ({}, ["--id", "no/such/case"], "Nothing was tested."),
-        ({}, ["--profile", "matcher"], "unsupported."),
-    ],
+    ("hello", "options"),
+    [({"profiles": []}, []), ({"models": ["mine"]}, []), ({}, ["--id", "no/such"])],
 )
-def test_nothing_tested_does_not_conform(hello, options, reason):
+def test_nothing_tested_is_incomplete(hello, options):
     environment = {"HELLO": json.dumps(hello)}
-    document = report("run", *options, "--", *UNRULY, "right", status=1, env=environment)
-    assert document["verdict"] == "does not conform"
-    assert document["reasons"][0].endswith(reason)
+    document = report("run", *options, "--", *UNRULY, "right", status=2, env=environment)
+    assert (document["verdict"], document["reasons"][0]) == ("incomplete", "Nothing was tested.")
 
 
 @pytest.mark.parametrize("options", [["--id", "*"], ["--clause", "str"], ["--seed", "1"]])
@@ -163,7 +160,7 @@ def test_an_adapter_that_cannot_start_is_an_error(command, hello, cause):
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_reports_what_it_has(tmp_path, ending):
     command = [sys.executable, "-m", "rcfc_conformance", "run", "--json", "--"]
     with subprocess.Popen(
@@ -176,7 +173,7 @@ def test_an_interrupted_run_reports_what_it_has(tmp_path, ending):
         runner.send_signal(ending)
         document = json.loads(runner.stdout.read())
     assert runner.returncode == 130
-    assert document["verdict"] == "does not conform"
+    assert document["verdict"] == "incomplete"
     assert document["counts"]["not run"] > 0
     assert not survivors(tmp_path)
 

@@ -11,12 +11,13 @@ import numpy as np
 import rcfc
 from rcfc.core.query_header import HEADER_BYTES, VERSION, model_id, unpack_header
 from rcfc.core.signature import pack
-from rcfc_conformance.cases import query as cases
-from rcfc_conformance.cases.draws import draw_descriptors, draw_signature, seeded
-from rcfc_conformance.cases.query_faults import edited, with_extreme_codec
-from rcfc_conformance.generation import golden_pictures
-from rcfc_conformance.operations import answer
-from rcfc_conformance.operations.query import prediction_of
+from rcfc_conformance.generation import golden_photos
+from rcfc_conformance.profiles.draws import draw_descriptors, draw_signature, seeded
+from rcfc_conformance.profiles.query import cases
+from rcfc_conformance.profiles.query.invalid import edited
+from rcfc_conformance.profiles.query.operations import prediction_of
+from rcfc_conformance.vectors.special_models import with_extreme_codec
+from tests.conformance.ours import answer
 from tests.spec.oracle import spec
 from tests.spec.query_answers import answer_query
 
@@ -33,7 +34,7 @@ def models():
 
 @cache
 def pool():
-    return np.vstack(list(golden_pictures().values()))
+    return np.vstack(list(golden_photos().values()))
 
 
 @cache
@@ -120,8 +121,8 @@ def seeds(name):
     """Pairs of a selector and bytes to start from."""
     if name == "container":
         for number, model in enumerate(models()):
-            for case in cases.golden(model, seeded(name), pool()):
-                if case.op == "decode-query":
+            for case in cases.cases_for(model, seeded(name), pool()):
+                if case.operation.name == "decode-query":
                     data = bytes.fromhex(case.input["stream"])
                     yield from ((number, data), (number + 66, data))
         return

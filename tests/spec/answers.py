@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from rcfc_conformance.vectors import GOLDEN, load_vectors
+from rcfc_conformance.vectors.reading import GOLDEN, load_vectors
 from tests.spec.query_answers import answer_query
 
 # The slow steps, whose results are kept.

@@ -1,15 +1,19 @@
-"""The `rcfc-conform` command."""
+"""The `rcfc-conform` command. Each module here only parses options and prints a result.
+
+A command is imported when it runs, and imports the library only then, so `--help` stays quick.
+"""
 
 import click
 
 from rcfc import __version__
-from rcfc.cli.common import Commands
+from rcfc.toolkit import Commands
 
 _COMMANDS = {
     "run": "rcfc_conformance.cli.run:run",
     "check": "rcfc_conformance.cli.check:check",
     "export": "rcfc_conformance.cli.offline:export",
     "judge": "rcfc_conformance.cli.offline:judge",
+    "diff": "rcfc_conformance.cli.diff:diff",
     "list": "rcfc_conformance.cli.listing:list_cases",
     "generate": "rcfc_conformance.cli.generate:generate",
     "fuzz": "rcfc_conformance.cli.fuzz:fuzz",
@@ -23,5 +27,6 @@ _COMMANDS = {
 def main() -> None:
     """Judge implementations and streams of RCFC against the specification.
 
-    Exit status: 0 nothing unexpected, 1 does not conform, 2 cannot be carried out.
+    Exit status: 0 nothing unexpected, 1 does not conform or differs, 2 cannot be carried out,
+    or something that was claimed, asked for or supplied was not judged.
     """

@@ -1,35 +1,31 @@
 """`rcfc-conform check`."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
+from typing import Any
 
 import click
 
-from rcfc.cli.common import (
-    EXIT_DIFFERS,
-    EXIT_UNABLE,
+from rcfc.toolkit import (
     PATH,
+    Reader,
     bytes_option,
-    emit,
+    counted,
+    describe,
     emit_json,
+    emit_lines,
     json_option,
     notice,
+    stream_options,
 )
-from rcfc.cli.stream_options import stream_options
-from rcfc.streams import Assumed, Reader
-from rcfc.streams.report import counted
 from rcfc_conformance import checking
-from rcfc_conformance.checking import INVALID, UNREADABLE, WELL_FORMED, Entry
+from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport
 from rcfc_conformance.cli.options import level_option
-from rcfc_conformance.findings import level_line
-from rcfc_conformance.terms import CONFORMS, DOES_NOT_CONFORM, lowest_level
+from rcfc_conformance.protocol.findings import level_line
 
 # Up to this many, streams that pass are listed too.
 _LISTED = 200
-_WORST_FIRST = (DOES_NOT_CONFORM, INVALID, UNREADABLE, WELL_FORMED, CONFORMS)
+_NAMED = 3
 
 
 @click.command()
@@ -42,67 +38,54 @@ _WORST_FIRST = (DOES_NOT_CONFORM, INVALID, UNREADABLE, WELL_FORMED, CONFORMS)
     help="What the encoder was given: a file, or a folder of files named like the streams.",
 )
 @bytes_option("The budget that the encoder was given.")
+@click.option("--partial", is_flag=True, help="Allow descriptor files that have no stream.")
 @level_option
 @json_option
-def check(
-    inputs: tuple[str, ...],
-    reader: Reader,
-    descriptors: Path | None,
-    budget: int | None,
-    level: str,
-    as_json: bool,
-) -> None:
+def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any) -> None:
     """Check stream files, or folders of them.
 
     Alone, a stream can only be well-formed. With --descriptors and --bytes, its encoder is judged.
     """
-    paths, passed_over = checking.find_streams(inputs)
-    if passed_over:
-        notice(f"passed over {counted(passed_over, 'file')} with no stream's suffix")
-    if descriptors is None:
-        entries = list(checking.check_syntax(paths, reader, budget))
-    elif budget is None:
+    if options["descriptors"] and options["budget"] is None:
         raise click.UsageError("An encoder is judged against a stated budget: give --bytes.")
-    else:
-        entries = checking.check_encoder(paths, descriptors, reader, budget, level)
-
-    counts = Counter(entry["verdict"] for entry in entries)
-    summary: Entry = {"verdict": min(counts, key=_WORST_FIRST.index), "counts": counts}
-    if descriptors and (judged := [entry for entry in entries if "margin" in entry]):
-        summary |= {
-            "level": level,
-            "budget": budget,
-            "level_reached": lowest_level(*(entry["level_reached"] for entry in judged)),
-            "worst_margin": max(entry["margin"] for entry in judged),
-        }
-    for entry in entries if counts[UNREADABLE] else ():
-        if entry["verdict"] == UNREADABLE:
-            notice(f"error: {entry['messages'][0]}")
+    stated: dict[str, Any] = {
+        "kind": reader.kind,
+        "model": reader.stated_model,
+        "k": reader.k,
+        "d": reader.d,
+    }
+    report = checking.check(inputs, **stated, **options)
+    for stream in report.streams:
+        if stream.error:
+            stream.messages = [describe(stream.error)]
+    if others := report.passed_over:
+        names = ", ".join(others[:_NAMED]) + (", …" if len(others) > _NAMED else "")
+        notice(f"passed over {counted(len(others), 'file')} with no stream's suffix: {names}")
+    for stream in report.streams if report.counts[NOT_CHECKED] else ():
+        if stream.verdict == NOT_CHECKED:
+            notice(f"error: {stream.messages[0]}")
     if as_json:
-        as_data = cache(Assumed.as_json)
-        for entry in entries:
-            entry["assumed"] = as_data(entry["assumed"]) if "assumed" in entry else None
-        emit_json(summary | {"streams": entries})
-    elif text := "\n".join(_lines(entries, summary)):
-        emit(text)
-    failed = counts[DOES_NOT_CONFORM] or counts[INVALID]
-    sys.exit(EXIT_UNABLE if counts[UNREADABLE] else EXIT_DIFFERS if failed else 0)
+        emit_json(report.as_json())
+    elif lines := list(_lines(report)):
+        emit_lines(lines)
+    sys.exit(report.exit_status)
 
 
-def _lines(entries: list[Entry], summary: Entry) -> Iterator[str]:
-    listed = _WORST_FIRST[:2] + _WORST_FIRST[3:] * (len(entries) <= _LISTED)
-    for entry in entries:
-        if entry["verdict"] in listed:
-            yield f"{entry['file']}: {entry['verdict']} (as a {entry['assumed']})"
-            yield from (f"  {message}" for message in entry.get("messages", ()))
-            if cause := entry.get("cause"):
-                yield f"  cause: {cause['name']}. {cause['text']}"
-    if len(entries) > 1:
-        counts = ", ".join(f"{verdict}: {count:,}" for verdict, count in summary["counts"].items())
-        kinds = " or a ".join(sorted(map(str, {e.get("assumed") for e in entries} - {None})))
-        yield f"{len(entries):,} streams, each as a {kinds or 'stream'}. In all, {counts}"
-    if "level" in summary:
-        yield (
-            f"Level required: {summary['level']}, at {summary['budget']} bytes. "
-            + level_line(summary["level_reached"], summary["worst_margin"])
-        )
+def _lines(report: CheckReport) -> Iterator[str]:
+    streams = report.streams
+    for stream in streams:
+        if stream.failed or (len(streams) <= _LISTED and stream.verdict != NOT_CHECKED):
+            yield f"{stream.file}: {stream.verdict} (as a {stream.assumed})"
+            yield from (f"  {message}" for message in stream.messages)
+            if stream.cause:
+                yield f"  cause: {stream.cause.name}. {stream.cause.text}"
+    if report.level_reached:
+        required = f"Level required: {report.level}, at {report.budget} bytes."
+        yield f"{required} {level_line(report.level_reached, report.worst_margin or 0)}"
+    yield from report.notes
+    if len(streams) > 1:
+        counts = ", ".join(f"{verdict}: {count:,}" for verdict, count in report.counts.items())
+        kinds = " or a ".join(sorted(map(str, {stream.assumed for stream in streams} - {None})))
+        yield f"{len(streams):,} streams, each as a {kinds or 'stream'}. In all, {counts}"
+    if len(streams) > 1 and report.counts[NOT_CHECKED]:
+        yield f"This is no pass: {counted(report.counts[NOT_CHECKED], 'file')} could not be judged."

@@ -1,24 +1,26 @@
 """`rcfc-conform generate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from rcfc.cli.common import PATH, emit, emit_json, json_option, model_option
-from rcfc.errors import InputError
-from rcfc.streams.report import counted
-from rcfc_conformance.folders import check_vacant, new_folder
-
-if TYPE_CHECKING:
-    from rcfc.core.model import Model
-    from rcfc_conformance.generation import Pictures
-
-_MAX_DESCRIPTORS = 1_000_000
+import rcfc_conformance
+from rcfc.toolkit import (
+    PATH,
+    OutputFolder,
+    counted,
+    emit_json,
+    emit_lines,
+    json_option,
+    model_option,
+)
 
 
 @click.command()
-@click.option("--output", "-o", type=PATH, required=True, metavar="FOLDER", help="A new folder.")
+@click.option(
+    "--output", "-o", type=OutputFolder(), required=True, metavar="FOLDER", help="A new folder."
+)
 @model_option
 @click.option(
     "--descriptors",
@@ -32,50 +34,23 @@ _MAX_DESCRIPTORS = 1_000_000
 @click.option("--seed", default="1", show_default=True, help="Any text.")
 @json_option
 def generate(
-    output: Path,
-    model: "Model",
-    sources: tuple[Path, ...],
-    more_sources: tuple[Path, ...],
-    seed: str,
-    as_json: bool,
+    sources: tuple[Path, ...], more_sources: tuple[Path, ...], as_json: bool, **options: Any
 ) -> None:
     """Make a vector set for a model, searching out the hard cases.
 
     `run --vectors FOLDER` accepts the set. FOLDER/hardware has C headers and $readmemh files.
     """
-    from rcfc_conformance.generation import draft_for, write_for_hardware
-    from rcfc_conformance.vectors import safely_named, write_files
-
-    check_vacant(output)
-    model = safely_named(model)
-    draft = draft_for(model, _read_pictures(sources + more_sources), seed)
-    with new_folder(output) as folder:
-        write_files(folder, draft.files(f"{model.name}, seed {seed}"))
-        write_for_hardware(folder / "hardware", draft)
-    reached, missed = (
-        [goal for goal, found in draft.goals[model.name].items() if found == wanted]
-        for wanted in (True, False)
-    )
+    made = rcfc_conformance.generate(descriptors=sources + more_sources, **options)
     if as_json:
-        summary = {"folder": str(output), "model": model.name, "sections": model.hashes}
-        counts = {"seed": seed, "cases": len(draft.cases), "reached": reached, "missed": missed}
-        emit_json(summary | counts)
+        emit_json(made.as_json())
         return
-    emit(f"Wrote {counted(len(draft.cases), 'case')} for model {model.name} to {output}.")
-    emit(f"Hard cases reached ({len(reached)}): {', '.join(reached) or 'none'}")
-    emit(f"Hard cases missed ({len(missed)}): {', '.join(missed) or 'none'}")
-    if missed:
-        emit("Another --seed or other descriptors may reach them, unless the model rules them out.")
-
-
-def _read_pictures(sources: tuple[Path, ...]) -> "Pictures":
-    """Numbered in the order given: a file's name need not be fit for an id."""
-    from rcfc.inputs import find_files, read_any_descriptors
-
-    pictures, total = {}, 0
-    for number, path in enumerate(find_files(sources).files, 1):
-        pictures[str(number)] = rows = read_any_descriptors(path)
-        total += len(rows)
-        if total > _MAX_DESCRIPTORS:
-            raise InputError(f"{path}: a set holds at most {_MAX_DESCRIPTORS:,} descriptors in all")
-    return pictures
+    lines = [
+        f"Wrote {counted(made.cases, 'case')} for model {made.model} to {made.folder}.",
+        f"Hard cases reached ({len(made.reached)}): {', '.join(made.reached) or 'none'}",
+        f"Hard cases missed ({len(made.missed)}): {', '.join(made.missed) or 'none'}",
+    ]
+    if made.missed:
+        lines.append(
+            "Another --seed or other descriptors may reach them, unless the model rules them out."
+        )
+    emit_lines(lines)

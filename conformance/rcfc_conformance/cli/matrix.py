@@ -1,34 +1,30 @@
 """`rcfc-conform matrix`."""
 
-import os
-import shlex
-import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from rcfc.cli.common import (
+from rcfc import InputError
+from rcfc.toolkit import (
     EXIT_DIFFERS,
     PATH,
     bytes_option,
-    emit,
     emit_json,
+    emit_lines,
     json_option,
     model_option,
     progress,
+    table,
 )
-from rcfc.errors import InputError, naming
 from rcfc_conformance.cli.options import timeout_option
 
 if TYPE_CHECKING:
-    from rcfc.core.model import Model
-    from rcfc_conformance.operations import Message
+    from rcfc_conformance.matrix.results import MatrixReport, Pair
 
 _AGREEMENTS = ("identical", "signs", "selection", "decoding", "rankings")
 _PROBLEMS_SHOWN = 3
@@ -56,109 +52,63 @@ _PROBLEMS_SHOWN = 3
 @timeout_option
 @json_option
 def matrix(
-    path: Path,
-    adapters: tuple[str, ...],
-    model: "Model",
-    budget: int | None,
-    reference_budget: int | None,
-    timeout: float,
-    as_json: bool,
+    path: Path, adapters: tuple[str, ...], timeout: float, as_json: bool, **options: Any
 ) -> None:
     """Search each implementation's references with each one's queries.
 
     MANIFEST lists a retrieval set as path,group,role. Our codec takes part under the name rcfc.
     """
-    from rcfc.cli.batch import Batch
-    from rcfc.core.signature import capacity
-    from rcfc.inputs import read_descriptors
-    from rcfc.inputs.manifest import read_manifest
-    from rcfc_conformance.drivers.model_files import ModelFiles
-    from rcfc_conformance.drivers.pipe import PipeDriver
-    from rcfc_conformance.interoperability import OURS, Matrix, Party, check_party
+    from rcfc_conformance.drivers.adapter import Adapter
+    from rcfc_conformance.matrix.comparison import OURS, compare
 
     commands = _commands(adapters, OURS)
-    manifest = read_manifest(path)
-    budget, reference_budget = (
-        size or model.reference_bytes for size in (budget, reference_budget)
-    )
-    capacity(min(budget, reference_budget), model.k, model.d)
-    if max(budget, reference_budget) >= 2**31:
-        raise InputError("an adapter takes budgets under 2³¹ bytes")
-    # A run that is told to end still stops its processes.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ExitStack() as stack:
-        model_files, parties = stack.enter_context(ModelFiles()), []
-        for name, command in commands.items():
-            driver = stack.enter_context(PipeDriver(command, model_files, timeout))
-            with naming(name):
-                parties.append(Party(name, driver.hello(), driver))
-            check_party(parties[-1], model, manifest, reference_budget)
-        batch = Batch(None, None)
-        descriptors = [
-            rows for _, rows in batch.run(partial(read_descriptors, model=model), manifest.files)
-        ]
-        batch.finish(len(manifest.files))
-        report = Matrix(manifest, descriptors, model, budget, reference_budget, progress).run(
-            parties
-        )
+    named = {name: Adapter.of(command, timeout=timeout) for name, command in commands.items()}
+    report = compare(path, named, progress=progress, **options)
     if as_json:
-        emit_json(report)
+        emit_json(asdict(report))
     else:
-        emit("\n".join(_lines(report)))
-    sys.exit(EXIT_DIFFERS if any(party.problems for party in parties) else 0)
+        emit_lines(_lines(report))
+    sys.exit(EXIT_DIFFERS if any(party.problems for party in report.implementations) else 0)
 
 
-def _commands(adapters: Sequence[str], ours: str) -> dict[str, list[str]]:
-    commands: dict[str, list[str]] = {}
+def _commands(adapters: Sequence[str], ours: str) -> dict[str, str]:
+    commands: dict[str, str] = {}
     for adapter in adapters:
-        name, _, text = (part.strip() for part in adapter.partition("="))
-        try:
-            # On Windows a backslash separates folders.
-            words = shlex.split(text.replace("\\", "/") if os.name == "nt" else text)
-        except ValueError as error:
-            raise InputError(f"--adapter {adapter}: {error}") from error
-        if not name or not words:
+        name, _, command = (part.strip() for part in adapter.partition("="))
+        if not name or not command:
             raise InputError(f"--adapter {adapter}: expected NAME=COMMAND")
         if name in (ours, *commands):
             raise InputError(f"--adapter {adapter}: the name {name} is taken")
-        commands[name] = words
+        commands[name] = command
     return commands
 
 
-def _row(pair: "Message") -> dict[str, str]:
-    row = {"queries": pair["queries"]}
-    for role in ("references", "matcher"):
-        stands_in = pair[role] != pair["receiver"]
-        row[role] = f"{pair[role]} for {pair['receiver']}" if stands_in else pair[role]
-    row |= {name: _share(pair[name]) for name in _AGREEMENTS}
-    return row | {"mAP": f"{pair['map']:.2f}", "lost": f"{pair['map_lost']:z.2f}"}
+def _row(pair: "Pair") -> list[str]:
+    roles = [
+        name if name == pair.receiver else f"{name} for {pair.receiver}"
+        for name in (pair.references, pair.matcher)
+    ]
+    shares = [_share(getattr(pair, name)) for name in _AGREEMENTS]
+    return [pair.queries, *roles, *shares, f"{pair.map:.2f}", f"{pair.map_lost:z.2f}"]
 
 
-def _lines(report: "Message") -> Iterator[str]:
-    from rcfc.evaluation.report import table
-
+def _lines(report: "MatrixReport") -> Iterator[str]:
     yield (
-        f"{report['manifest']}, model {report['model']}: {report['queries']:,} queries of "
-        f"{report['bytes']} bytes, {report['references']:,} references of "
-        f"{report['reference_bytes']} bytes\n"
+        f"{report.manifest}, model {report.model}: {report.queries:,} queries of "
+        f"{report.bytes} bytes, {report.references:,} references of {report.reference_bytes} bytes"
     )
-    parties = report["implementations"]
-    yield table(
-        [
-            {"name": p["name"], "implementation": p["implementation"], "level": p["level"] or "-"}
-            for p in parties
-        ]
-    )
-    yield ""
-    yield table(list(map(_row, report["pairs"])))
-    yield "\nAgreement and mAP are in percent; the loss counts from the first row."
-    for party in parties:
-        counts = Counter(f"{p['op']}: {p['outcome']}" for p in party["problems"])
+    parties = [(p.name, p.implementation, p.level or "-") for p in report.implementations]
+    yield from ("", *table([("name", "implementation", "level"), *parties]), "")
+    heading = ["queries", "references", "matcher", *_AGREEMENTS, "mAP", "lost"]
+    yield from table([heading, *map(_row, report.pairs)], "<<<>>>>>>>")
+    yield from ("", "Agreement and mAP are in percent; the loss counts from the first row.")
+    for party in report.implementations:
+        counts = Counter(f"{problem.op}: {problem.outcome}" for problem in party.problems)
         if counts:
             summary = ", ".join(f"{kind} ({count:,})" for kind, count in counts.items())
-            yield f"\nProblems of {party['name']}: {summary}"
-        for problem in party["problems"][:_PROBLEMS_SHOWN]:
-            yield f"  {problem['op']} {problem['about']}: {problem['message']}"
+            yield from ("", f"Problems of {party.name}: {summary}")
+        for problem in party.problems[:_PROBLEMS_SHOWN]:
+            yield f"  {problem.op} {problem.about}: {problem.message}"
 
 
 def _share(percent: float | None) -> str:

@@ -1,16 +1,25 @@
-"""The options that the conformance commands share."""
+"""The options that the commands share. Each is named as the library's argument that it sets."""
 
-import sys
 from collections.abc import Callable, Sequence
-from functools import wraps
 from typing import Any
 
 import click
 
-from rcfc.cli.common import PATH
-from rcfc_conformance.terms import EXACT, LEAST_CAPACITY, LEVELS, PROFILES
+from rcfc.toolkit import PATH, json_option
+from rcfc_conformance.profiles import profile_names
+from rcfc_conformance.protocol.terms import EXACT, LEAST_CAPACITY, LEVELS, TIMEOUT
 
 Command = Callable[..., Any]
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            option(command)
+        return command
+
+    return decorate
+
 
 level_option = click.option(
     "--level",
@@ -22,14 +31,16 @@ level_option = click.option(
 profile_option = click.option(
     "--profile",
     "profiles",
-    type=click.Choice(PROFILES, case_sensitive=False),
+    type=str.lower,
+    metavar="P",
     multiple=True,
-    help="A profile to test; repeatable.  [default: those claimed]",
+    help=f"A profile that must pass, of {', '.join(profile_names())}; repeatable.  "
+    "[default: those claimed]",
 )
 timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
-    default=60,
+    default=TIMEOUT,
     show_default=True,
     metavar="SECONDS",
     help="The time allowed for one answer.",
@@ -41,7 +52,7 @@ known_failures_option = click.option(
     "--known-failures", type=PATH, metavar="FILE", help="Ids or patterns that are expected to fail."
 )
 
-_CHOICES = (
+selection_options = _together(
     profile_option,
     click.option(
         "--model",
@@ -49,13 +60,13 @@ _CHOICES = (
         "models",
         multiple=True,
         metavar="M",
-        help="A model of the vector set to test; repeatable.  [default: those claimed]",
+        help="A model of the vector set that must pass; repeatable.  [default: those claimed]",
     ),
     click.option(
         "--max-descriptors",
         type=click.IntRange(LEAST_CAPACITY),
         metavar="N",
-        help="Leave out larger inputs, and say so in the verdict.",
+        help="The number of descriptors that it must take.  [default: as claimed]",
     ),
     level_option,
     click.option(
@@ -76,27 +87,27 @@ _CHOICES = (
 )
 
 
-def apply_options(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
-    for option in reversed(options):
-        option(command)
-    return command
+report_options = _together(
+    json_option,
+    # The library clears these before the run, and refuses files that are not its own.
+    click.option("--junit", type=PATH, metavar="FILE", help="Also write JUnit XML."),
+    click.option("--html", type=PATH, metavar="FILE", help="Also write one HTML page."),
+    click.option("--bundle", type=PATH, metavar="FILE", help="Save the run, for `judge`."),
+    click.option("--verbose", "-v", is_flag=True, help="List every failure."),
+    click.option(
+        "--diagnosis/--no-diagnosis",
+        "diagnose",
+        default=True,
+        help="Look for the cause of failures.  [default: on]",
+    ),
+)
+adapter_options = _together(
+    click.argument("command", nargs=-1, type=click.UNPROCESSED),
+    click.option("--self-test", is_flag=True, help="Test our own codec."),
+)
 
 
-def choice_options(command: Command) -> Command:
-    """Add the options that choose cases, which reach the command as one `choices`."""
-
-    @wraps(command)
-    def with_choices(**options: Any) -> Any:
-        from rcfc_conformance.planning import Choices
-
-        chosen = {name: options.pop(name) for name in Choices.__dataclass_fields__}
-        return command(choices=Choices(**chosen), **options)
-
-    return apply_options(_CHOICES, with_choices)
-
-
-def adapter_command(command: Sequence[str], self_test: bool) -> list[str]:
+def adapter_command(command: Sequence[str], self_test: bool) -> Sequence[str] | None:
     if bool(command) == self_test:
         raise click.UsageError("Give either --self-test or -- COMMAND.")
-    # -P keeps a folder named like one of our packages from standing in for it.
-    return list(command) or [sys.executable, "-P", "-m", "rcfc_conformance", "serve"]
+    return command or None

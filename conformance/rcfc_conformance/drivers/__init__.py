@@ -1,29 +1,26 @@
-"""The ways to put a case to an implementation: docs/adapters.md."""
+"""The ways to put a case to an implementation, as docs/adapters.md describes them.
+
+A `Driver` turns a case into a response, and never raises for anything that the implementation does:
+a crash, a hang or garbage is a `Lost` response. `adapter.Adapter` starts the right kind of driver.
+Offline there is no driver, only files that go out and come back.
+"""
 
 import json
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
 
-from rcfc_conformance.case import Case
-from rcfc_conformance.claim import Claim
-from rcfc_conformance.findings import printable
-from rcfc_conformance.operations import Message
-from rcfc_conformance.terms import CRASHED
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.messages import Lost, Reply, Response
+from rcfc_conformance.protocol.terms import CRASHED, PROTOCOL
 
 MAX_REPLY_BYTES = 4 << 20
 MAX_STAGES_REPLY_BYTES = 32 << 20
-
-
-class Response(NamedTuple):
-    """A reply, or else the outcome that took its place and why."""
-
-    reply: Message | None
-    outcome: str = ""
-    note: str = ""
+HELLO = {"id": "hello", "op": "hello", "protocol": PROTOCOL}
 
 
 class Driver(ABC):
-    """Asks one case at a time. `close` may come from another thread, and ends every process."""
+    """Asks one case at a time. An InputError means that the implementation cannot be started."""
 
     @abstractmethod
     def hello(self) -> Claim: ...
@@ -31,26 +28,20 @@ class Driver(ABC):
     @abstractmethod
     def ask(self, case: Case, wire_id: str, stages: bool = False) -> Response: ...
 
-    @abstractmethod
-    def close(self) -> None: ...
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def close(self) -> None:  # noqa: B027
+        """End the process that is kept between cases, if any. The next case starts another."""
 
 
-def crashed(note: str) -> Response:
-    return Response(None, CRASHED, note)
+def crashed(note: str) -> Lost:
+    return Lost(CRASHED, note)
 
 
 def parse_reply(data: bytes) -> Response:
     try:
-        reply = json.loads(data)
+        fields = json.loads(data)
     except (ValueError, RecursionError):
-        reply = None
-    if not isinstance(reply, dict):
+        fields = None
+    if not isinstance(fields, dict):
         text = data[:200].decode(errors="replace").strip()
         return crashed(f"answered with something that is not a JSON object: {printable(text, 120)}")
-    return Response(reply)
+    return Reply(fields)

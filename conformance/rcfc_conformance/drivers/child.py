@@ -1,5 +1,10 @@
-"""A process that cannot hang the runner, fill its memory or outlive it."""
+"""A process that cannot hang the runner, fill its memory or outlive it.
 
+Each child has a mark of its own, which its descendants inherit. So ending one child ends all that
+it started, and nothing that another started.
+"""
+
+import itertools
 import os
 import signal
 import subprocess
@@ -10,27 +15,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from io import BufferedReader
 from typing import cast
+from weakref import WeakSet
 
-from rcfc.errors import InputError
-from rcfc_conformance.drivers import Response, crashed
-from rcfc_conformance.findings import printable
-from rcfc_conformance.terms import TIMED_OUT
+from rcfc import InputError
+from rcfc_conformance.drivers import crashed, reaper
+from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.messages import Lost
+from rcfc_conformance.protocol.terms import TIMED_OUT
 
-# Descendants inherit this variable, which finds them even when they have left the process group.
-_MARK = "RCFC_CONFORM_FAMILY"
 _POLL_SECONDS = 0.05
 _LOG_BYTES = 2000
 
 
 class Family:
-    """Starts processes, and ends them together with all that they started."""
+    """Starts the processes of one run. `close` may come from any thread, and ends them all."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
-        self._mark = os.urandom(16).hex()
-        self.environment = os.environ | {_MARK: self._mark}
+        self.variable = f"RCFC_CONFORM_{os.urandom(8).hex()}"
+        self._marks = itertools.count()
         self._lock = threading.Lock()
-        self._latest: Child | None = None
+        self._children: WeakSet[Child] = WeakSet()
+        self._reaper: subprocess.Popen[bytes] | None = None
         self._closed = False
 
     def start(self, command: Sequence[str]) -> "Child":
@@ -38,43 +44,47 @@ class Family:
             if self._closed:
                 raise InputError("the run is over")
             try:
-                self._latest = Child(command, self)
+                self._reaper = self._reaper or subprocess.Popen(
+                    [sys.executable, "-P", reaper.__file__, self.variable],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
+                )
+                child = Child(command, self, str(next(self._marks)))
             except OSError as error:
                 raise InputError(f"{command[0]}: cannot start: {error.strerror}") from error
-            return self._latest
+            self._children.add(child)
+            return child
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        if self._latest:
-            self._latest.kill()
-            self.kill_strays()
-
-    def kill_strays(self) -> None:
-        import psutil
-
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.environ().get(_MARK) == self._mark:
-                    process.kill()
+            children, watcher, self._reaper = list(self._children), self._reaper, None
+        for child in children:
+            child.kill()
+        if watcher:
+            reaper.kill_marked(self.variable)
+            with watcher:
+                watcher.kill()
 
 
 class Child:
     """Reads and writes block. A watchdog ends the process at its deadline, which unblocks them."""
 
-    def __init__(self, command: Sequence[str], family: Family) -> None:
+    def __init__(self, command: Sequence[str], family: Family, mark: str) -> None:
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
             command,
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            env=family.environment,
+            env=os.environ | {family.variable: mark},
             start_new_session=True,
         )
         assert self._process.stdin and self._process.stdout
         self.input, self.output = self._process.stdin, self._process.stdout
-        self._family = family
+        self._family, self._mark = family, mark
         self._deadline = float("inf")
         self._timed_out = False
         self._lock = threading.Lock()
@@ -117,17 +127,17 @@ class Child:
         self.wait()
         self.output.close()
 
-    def failure(self, what: str | None = None) -> Response:
+    def failure(self, what: str | None = None) -> Lost:
         """End the process and say what became of it: `what`, or else how it exited."""
         status = None if what else self.wait(1)
         in_time = self.stop_clock()
         self.release()
-        self._family.kill_strays()
+        reaper.kill_marked(self._family.variable, self._mark)
         self._logger.join(1)
         lines = self._log.decode(errors="replace").strip().splitlines()[-3:]
         log = f"; its last words: {printable(' | '.join(lines)[-300:])}" if lines else ""
         if not in_time:
-            return Response(None, TIMED_OUT, f"no answer in {self._family.timeout:g} s{log}")
+            return Lost(TIMED_OUT, f"no answer in {self._family.timeout:g} s{log}")
         return crashed((what or _describe_exit(status)) + log)
 
     def _watch(self) -> None:
@@ -137,7 +147,7 @@ class Child:
             # The descendants of a dead process could hold its pipes open for ever.
             if self._timed_out or self._process.poll() is not None:
                 self.kill()
-                self._family.kill_strays()
+                reaper.kill_marked(self._family.variable, self._mark)
 
     def _keep_log(self) -> None:
         with cast(BufferedReader, self._process.stderr) as errors:

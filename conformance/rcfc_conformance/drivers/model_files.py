@@ -1,13 +1,16 @@
-"""Models as files that an implementation can open."""
+"""Models as files that an implementation can open, and whole requests that name them.
+
+One path always holds the same model, so an adapter may cache by it.
+"""
 
 import tempfile
 import threading
 from pathlib import Path
 from typing import Self
 
-from rcfc.core.model import Model
-from rcfc_conformance.case import Case
-from rcfc_conformance.operations import Message
+from rcfc import Model
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.messages import Fields
 
 
 class ModelFiles:
@@ -26,7 +29,7 @@ class ModelFiles:
                 self._paths[model] = path.as_posix()
             return self._paths[model]
 
-    def request(self, case: Case, wire_id: str) -> Message:
+    def request(self, case: Case, wire_id: str) -> Fields:
         return full_request(case, wire_id, self.path(case.model) if case.model else "")
 
     def __enter__(self) -> Self:
@@ -36,6 +39,6 @@ class ModelFiles:
         self._folder.cleanup()
 
 
-def full_request(case: Case, wire_id: str, model_file: str) -> Message:
+def full_request(case: Case, wire_id: str, model_file: str) -> Fields:
     model = {"model": case.model.name, "model_file": model_file} if case.model else {}
-    return {"id": wire_id, "op": case.op, **model, **case.request}
+    return {"id": wire_id, "op": case.operation.name, **model, **case.request}

@@ -1,62 +1,66 @@
-"""One long-lived process, one line of JSON each way for each case."""
+"""One long-lived process, with one line of JSON each way for each case.
+
+A process that fails a request in any way is ended, and the next request starts another. So a crash
+costs one case, and a late reply is never taken for the answer to the next.
+"""
 
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rcfc.errors import InputError, naming
-from rcfc_conformance.case import Case
-from rcfc_conformance.claim import Claim
+from rcfc import InputError
+from rcfc.toolkit import naming
 from rcfc_conformance.drivers import (
+    HELLO,
     MAX_REPLY_BYTES,
     MAX_STAGES_REPLY_BYTES,
     Driver,
-    Response,
     parse_reply,
 )
 from rcfc_conformance.drivers.child import Child, Family
 from rcfc_conformance.drivers.model_files import ModelFiles
-from rcfc_conformance.findings import printable
-from rcfc_conformance.operations import Message
-from rcfc_conformance.terms import PROTOCOL
+from rcfc_conformance.profiles import profile_names
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.messages import Fields, Lost, Reply, Response
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _BLANK = b" \t\r\n\xef\xbb\xbf"
 
 
 class PipeDriver(Driver):
-    def __init__(self, command: Sequence[str], model_files: ModelFiles, timeout: float) -> None:
+    def __init__(self, command: Sequence[str], family: Family, model_files: ModelFiles) -> None:
         self._command = command
         self._model_files = model_files
-        self._family = Family(timeout)
+        self._family = family
         self._child: Child | None = None
 
     def hello(self) -> Claim:
         """Start the adapter. One that cannot even greet is an InputError."""
         self._child = self._family.start(self._command)
-        response = self._exchange({"id": "hello", "op": "hello", "protocol": PROTOCOL})
+        response = self._exchange(HELLO)
         with naming(f"{self._command[0]}: in answer to hello"):
-            if response.reply is None:
+            if isinstance(response, Lost):
                 raise InputError(f"{response.note} (an adapter flushes after each line it writes)")
-            return Claim.from_hello(response.reply)
+            return Claim.from_hello(response.fields, profile_names())
 
     def ask(self, case: Case, wire_id: str, stages: bool = False) -> Response:
         if not self._child:
             self.hello()
         request = self._model_files.request(case, wire_id)
         if stages:
-            return self._exchange(request | {"stages": True}, MAX_STAGES_REPLY_BYTES)
+            return self._exchange({**request, "stages": True}, MAX_STAGES_REPLY_BYTES)
         return self._exchange(request)
 
     def close(self) -> None:
-        child = self._child
+        child, self._child = self._child, None
         if child:
             # A moment to exit by itself, so that coverage and profile data get written.
             child.wait(1)
             child.release()
-        self._family.close()
 
-    def _exchange(self, request: Message, limit: int = MAX_REPLY_BYTES) -> Response:
+    def _exchange(self, request: Fields, limit: int = MAX_REPLY_BYTES) -> Response:
         child, self._child = self._child, None
         assert child
         message = _encode(request).encode(errors="surrogateescape") + b"\n"
@@ -74,9 +78,12 @@ class PipeDriver(Driver):
             if not line:
                 return child.failure()
         response = parse_reply(line)
-        if response.reply is None or not child.stop_clock():
-            return child.failure(response.note or "was late")
-        if (found := response.reply.pop("id", None)) != request["id"]:
+        if isinstance(response, Lost):
+            return child.failure(response.note)
+        if not child.stop_clock():
+            return child.failure("was late")
+        fields = dict(response.fields)
+        if (found := fields.pop("id", None)) != request["id"]:
             return child.failure(f"replied with the id {printable(found, 40)}, not its request's")
         self._child = child
-        return response
+        return Reply(fields)

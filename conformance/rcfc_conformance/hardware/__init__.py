@@ -8,14 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rcfc.core.encoder import encode, trace
-from rcfc.core.features import as_descriptors
-from rcfc.core.model import SIGNATURE, Model
-from rcfc.core.signature import stream_size
-from rcfc.core.tables import layout
-from rcfc.errors import InputError, naming
-from rcfc.files import PathLike, write_file
-from rcfc.models.exporting import c_array, scalars, to_c_header
+from rcfc import InputError, Model, encode, trace
+from rcfc.toolkit import (
+    SIGNATURE,
+    PathLike,
+    as_descriptors,
+    c_array,
+    layout,
+    naming,
+    scalars,
+    stream_size,
+    to_c_header,
+    write_new_file,
+)
 
 VERSION = 1
 TESTBENCH = "testbench.v"
@@ -40,16 +45,23 @@ class _Case(NamedTuple):
 
 
 def write_hardware_files(
-    folder: PathLike, model: Model, cases: Sequence[tuple[str, ArrayLike, int | None]]
+    folder: PathLike,
+    model: Model,
+    cases: Sequence[tuple[str, ArrayLike, int | None]],
+    *,
+    force: bool = False,
 ) -> list[Path]:
-    """Write the files for `cases` of (id, descriptors, budget), and return their paths."""
+    """Write the files for `cases` of (id, descriptors, budget), and return their paths.
+
+    We choose the names, so a file with other content is replaced only with `force`.
+    """
     if not cases:
         raise InputError("hardware files need at least one case")
     checked = [_case(model, *case) for case in cases]
     written = []
     for name, content in _files(model, checked):
         written.append(Path(folder, name))
-        write_file(written[-1], content)
+        write_new_file(written[-1], content, force=force)
     return written
 
 
@@ -82,11 +94,11 @@ def _files(model: Model, cases: list[_Case]) -> Iterator[tuple[str, bytes | str]
 def memory_file(name: str, values: NDArray[Any], width: str) -> bytes:
     """A comment, then one value a line: the last index runs fastest, in two's complement."""
     bits = int(width[1:])
-    words = values.astype(np.int64).ravel() & (1 << bits) - 1
+    words = values.astype(np.int64).ravel() & ((1 << bits) - 1)
     digits = -(-bits // 4)
     lines = np.full((len(words), digits + 1), ord("\n"), np.uint8)
     for place in range(digits):
-        lines[:, place] = _DIGITS[words >> 4 * (digits - 1 - place) & 15]
+        lines[:, place] = _DIGITS[(words >> (4 * (digits - 1 - place))) & 15]
     sizes = "".join(f"[{size}]" for size in values.shape)
     return f"// {width} {name}{sizes}\n".encode() + lines.tobytes()
 

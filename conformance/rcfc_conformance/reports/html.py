@@ -1,19 +1,19 @@
-"""One self-contained page: no script, and nothing loaded from elsewhere."""
+"""The report as one page that stands alone: no script, and nothing loaded from elsewhere."""
 
 import base64
 import io
+from typing import NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from rcfc_conformance.diagnosis.evidence import read_leniently
-from rcfc_conformance.findings import level_line
-from rcfc_conformance.judging import Result, bytes_of
-from rcfc_conformance.operations import Message
-from rcfc_conformance.reports import command_line, failures
-from rcfc_conformance.terms import OUTCOMES
-from rcfc_conformance.verdict import Judgement
+from rcfc_conformance.protocol.findings import level_line
+from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.messages import Reply
+from rcfc_conformance.protocol.terms import OUTCOMES
+from rcfc_conformance.reports.report import Report
+from rcfc_conformance.runner.record import command_line
 
 _FAILURES_PICTURED = 12
 # Told apart by lightness as well as by hue.
@@ -27,10 +27,15 @@ _COLOURS = {
 }
 
 
-def render_html(report: Message, judgement: Judgement) -> str:
-    results = {result.case.id: result for result in judgement.results}
-    wrong = failures(report)
-    pictured = wrong[:_FAILURES_PICTURED]
+class _Picture(NamedTuple):
+    data: str
+    """A PNG, in base 64."""
+    k: int
+    d: int
+
+
+def render_html(report: Report) -> str:
+    wrong = report.failures
     pages = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
@@ -38,16 +43,18 @@ def render_html(report: Message, judgement: Judgement) -> str:
         report=report,
         outcomes=OUTCOMES,
         level_line=level_line,
-        command=command_line(report["implementation"].get("command", [])),
-        pictured=[(entry, _picture(results[entry["id"]])) for entry in pictured],
-        others=wrong[len(pictured) :],
+        command=command_line(report.implementation.command),
+        pictured=[(case, _picture(case.result)) for case in wrong[:_FAILURES_PICTURED]],
+        others=wrong[_FAILURES_PICTURED:],
         colours=_COLOURS,
     )
 
 
-def _picture(result: Result) -> Message | None:
+def _picture(result: Result) -> _Picture | None:
     """The d × k matrix, with the bits that differ, where both answers can be laid out as one."""
-    ours, theirs = (_matrix(result, reply) for reply in (result.case.expected, result.reply))
+    case = result.case
+    ours = case.operation.bit_matrix(case, Reply(case.expected))
+    theirs = case.operation.bit_matrix(case, result.reply) if result.reply else None
     if ours is None or theirs is None:
         return None
     in_ours, in_theirs = (matrix.any(axis=1, keepdims=True) for matrix in (ours, theirs))
@@ -58,26 +65,4 @@ def _picture(result: Result) -> Message | None:
     )
     buffer = io.BytesIO()
     Image.fromarray(np.array(list(_COLOURS.values()), np.uint8)[kinds.T]).save(buffer, "PNG")
-    k, d = result.case.shape
-    return {"data": base64.b64encode(buffer.getvalue()).decode(), "k": k, "d": d}
-
-
-def _matrix(result: Result, reply: Message | None) -> np.ndarray | None:
-    k, d = result.case.shape
-    if reply is None:
-        return None
-    if result.case.op == "decode":
-        return _decoded_matrix(reply, k, d)
-    data = bytes_of(reply) or bytes_of(reply, "signature")
-    signature = read_leniently(data or b"", k, d)
-    return None if signature is None else signature.matrix
-
-
-def _decoded_matrix(reply: Message, k: int, d: int) -> np.ndarray | None:
-    matrix = np.zeros((k, d), np.uint8)
-    try:
-        for gaussian, word in zip(reply["gaussians"], reply["words"], strict=True):
-            matrix[gaussian] = [digit == "1" for digit in word]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return matrix
+    return _Picture(base64.b64encode(buffer.getvalue()).decode(), *case.shape)

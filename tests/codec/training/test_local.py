@@ -3,7 +3,7 @@ import pytest
 
 import rcfc
 from rcfc.training.local import add_local_codec
-from rcfc_conformance.cases.models import special_models
+from rcfc_conformance.vectors.special_models import special_models
 from tests.fuzz.targets import pool
 
 

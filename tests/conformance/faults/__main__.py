@@ -4,7 +4,7 @@ import sys
 from functools import cache
 
 import rcfc
-from rcfc_conformance.serving import serve
+from rcfc_conformance.drivers.serving import serve
 from tests.conformance.faults import handler_of, profile_of
 
 name, load_model = sys.argv[1], cache(rcfc.load_model)

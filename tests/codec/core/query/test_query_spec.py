@@ -15,10 +15,10 @@ import rcfc
 from rcfc.core.local_tables import local_tables
 from rcfc.core.query import Choices, Grid, coded, write_query
 from rcfc.core.query.arithmetic import COST_UNIT, code_lengths, write_code
-from rcfc_conformance.cases import query as cases
-from rcfc_conformance.cases.draws import seeded
-from rcfc_conformance.operations import answer
+from rcfc_conformance.profiles.draws import seeded
+from rcfc_conformance.profiles.query import cases
 from tests.codec.core.query.toy import toy_tables
+from tests.conformance.ours import answer
 from tests.fuzz import targets
 from tests.spec.oracle import SPEC, spec
 
@@ -82,7 +82,9 @@ def test_fuzz_targets_hold_on_their_seeds_and_on_damaged_ones(name):
 
 
 def test_the_cases_show_every_error_of_the_specification(toy):
-    found = {case.expected.get("rejected") for case in cases.golden(toy, seeded(), targets.pool())}
+    found = {
+        case.expected.get("rejected") for case in cases.cases_for(toy, seeded(), targets.pool())
+    }
     stated = set()
     for page in ("query.md", "stream.md"):
         errors = (SPEC / page).read_text(encoding="utf-8").split("## Errors")[1].split("\n## ")[0]
@@ -121,7 +123,7 @@ def test_the_worked_example(toy):
 
 _WITHOUT_NUMBA = """
 import json, sys, rcfc
-from rcfc_conformance.operations import answer
+from tests.conformance.ours import answer
 requests, rows = json.load(sys.stdin)
 replies = [answer(op, request, rcfc.load_model(name)) for op, request, name in requests]
 print(json.dumps([replies, rcfc.encode_query(rows, rcfc.load_model(), 512).hex()]))
@@ -130,11 +132,13 @@ print(json.dumps([replies, rcfc.encode_query(rows, rcfc.load_model(), 512).hex()
 
 def test_the_same_bytes_without_compilation(toy, model):
     pool = targets.pool()
-    chosen = [c for c in cases.golden(toy, seeded(), pool) if c.descriptor_count < 10]
-    chosen += [c for c in cases.golden(model, seeded(), pool) if c.id.endswith("/coded")]
+    chosen = [c for c in cases.cases_for(toy, seeded(), pool) if c.descriptor_count < 10]
+    chosen += [c for c in cases.cases_for(model, seeded(), pool) if c.id.endswith("/coded")]
     result = subprocess.run(
         [sys.executable, "-W", "error", "-c", _WITHOUT_NUMBA],
-        input=json.dumps([[(c.op, c.request, c.model.name) for c in chosen], pool[:20].tolist()]),
+        input=json.dumps(
+            [[(c.operation.name, c.request, c.model.name) for c in chosen], pool[:20].tolist()]
+        ),
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
         capture_output=True,
         text=True,

@@ -1,0 +1,51 @@
+"""Judging stream files that users bring, with or without the inputs that they were made from.
+
+Alone, a stream can only be well-formed, since it names neither its model nor its budget. With its
+descriptors, its encoder is judged as in a run. Every file that was supplied is either judged or
+reported as not checked, and then the check does not pass.
+"""
+
+import os
+from collections.abc import Iterable
+
+from rcfc import InputError, Model, load_model
+from rcfc.toolkit import SUFFIXES, PathLike, Reader, list_files
+from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport, StreamReport
+from rcfc_conformance.checking.syntax import check_syntax
+from rcfc_conformance.protocol.terms import EXACT, LEVELS, Level
+
+
+def check(
+    streams: PathLike | Iterable[PathLike],
+    *,
+    descriptors: PathLike | None = None,
+    budget: int | None = None,
+    level: Level = EXACT,
+    partial: bool = False,
+    model: Model | PathLike | None = None,
+    kind: str | None = None,
+    k: int | None = None,
+    d: int | None = None,
+) -> CheckReport:
+    """Check stream files, or folders of them. `partial` allows descriptors that have no stream."""
+    if level not in LEVELS:
+        raise InputError(f"{level}: expected one of {', '.join(LEVELS)}")
+    stated = load_model(model) if isinstance(model, str | os.PathLike) else model
+    reader = Reader(kind, stated, k, d)
+    sources = [streams] if isinstance(streams, str | os.PathLike) else list(streams)
+    if not sources:
+        raise InputError("there is no stream to check")
+    listing = list_files(sources, SUFFIXES.values())
+    unreadable = [
+        StreamReport(path, NOT_CHECKED, messages=[f"{path}: {cause}"])
+        for path, cause in listing.unreadable.items()
+    ]
+    if descriptors is None:
+        reports = [check_syntax(path, reader, budget) for path in listing.files]
+        return CheckReport(reports + unreadable, listing.other_kinds)
+    if budget is None:
+        raise InputError("an encoder is judged against the budget that it was given: state that")
+    from rcfc_conformance.checking.encoder import check_encoder
+
+    reports, notes = check_encoder(list(listing.files), descriptors, reader, budget, level, partial)
+    return CheckReport(reports + unreadable, listing.other_kinds, level, budget, notes)

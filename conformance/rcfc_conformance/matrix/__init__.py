@@ -1,0 +1,1 @@
+"""The interoperability matrix: whether one implementation's queries find another's references."""

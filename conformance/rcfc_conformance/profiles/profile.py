@@ -1,0 +1,93 @@
+"""What a profile gives the rest of the suite, and what it is given to make its cases from.
+
+Cases depend on nothing but these arguments. That is what lets anyone regenerate a vector set, run
+one fresh case again from its seed, and tell which cases a saved run ought to hold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rcfc import Model
+from rcfc_conformance.profiles.causes import Cause
+from rcfc_conformance.profiles.draws import Descriptors, Random, seeded
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.messages import Fields
+from rcfc_conformance.protocol.operation import AnyOperation
+from rcfc_conformance.protocol.terms import FRESH
+
+if TYPE_CHECKING:
+    from rcfc_conformance.profiles.random_requests import RequestDrawer
+
+FRESH_COUNT = 12
+UNSEEN = "Answers that are stored, or right only on the published vectors."
+"""What an ordinary fresh case looks for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """What the published cases of one vector set are made from."""
+
+    seed: str
+    models: Sequence[Model]
+    shapes: Sequence[tuple[int, int]]
+    """Each k and d for which the operations that need no model get cases."""
+    pool: Descriptors
+    photos: Mapping[str, Descriptors]
+    """The descriptors of some real photos, by a name that is fit for an id."""
+    golden: bool = False
+    """The golden set has many models, so it spreads its larger cases over them."""
+    goals: dict[str, dict[str, bool]] = field(default_factory=dict)
+    """Filled in by the profiles: for each model's name, whether each hard case was found."""
+
+    def rng(self, *labels: object) -> Random:
+        return seeded(self.seed, *labels)
+
+
+@dataclass(frozen=True, eq=False)
+class FreshRecipe:
+    """What the fresh cases of one profile and one model are drawn from."""
+
+    seed: str
+    rng: Random
+    model: Model
+    pool: Descriptors
+    capacity: int
+    """The most descriptors that a request of this run may hold."""
+    first_model: bool
+    """Cases that are too large to repeat for every model are made for the first alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    name: str
+    operations: tuple[AnyOperation, ...]
+    published: Callable[[Recipe], Iterable[Case]]
+    """Makes the cases of a vector set. It is given only models that the profile serves."""
+    fresh: Callable[[FreshRecipe], Iterable[Case]]
+    random: Mapping[AnyOperation, Callable[[RequestDrawer], Fields]]
+    """For each operation that is asked, the fields of a request to fuzz it with."""
+    causes: Callable[[Sequence[Result]], Mapping[str, Cause]] = lambda results: {}
+    """From all of the profile's results, the known cause of each failure, by case id."""
+    write_hardware: Callable[[Path, Model, Sequence[Case]], None] = lambda *_: None
+    """Writes the profile's published cases for one model as files for hardware."""
+
+    def serves(self, model: Model) -> bool:
+        """Whether the model has every section that the profile needs."""
+        return all(tag in model.sections for op in self.operations for tag in op.sections)
+
+    def published_cases(self, recipe: Recipe) -> Iterable[Case]:
+        return self.published(replace(recipe, models=list(filter(self.serves, recipe.models))))
+
+    def fresh_cases(
+        self, seed: str, models: Sequence[Model], pool: Descriptors, capacity: int
+    ) -> Iterator[Case]:
+        for number, model in enumerate(filter(self.serves, models)):
+            rng = seeded(seed, self.name, model.name)
+            for case in self.fresh(FreshRecipe(seed, rng, model, pool, capacity, number == 0)):
+                # Two models may share k and d, so the id takes the model's name.
+                yield replace(case, id=f"{FRESH}{case.operation.name}/{model.name}/{case.name}")

@@ -1,0 +1,18 @@
+"""The `query` profile: write and read queries and coded residuals, and reject invalid ones."""
+
+from rcfc_conformance.profiles.profile import Profile
+from rcfc_conformance.profiles.query import cases, random_cases
+from rcfc_conformance.profiles.query.operations import (
+    APPLY_CODED,
+    DECODE_QUERY,
+    ENCODE_QUERY,
+    MAKE_CODED,
+)
+
+PROFILE = Profile(
+    ENCODE_QUERY.profile,
+    (ENCODE_QUERY, DECODE_QUERY, MAKE_CODED, APPLY_CODED),
+    cases.published,
+    cases.fresh,
+    random_cases.REQUESTS,
+)

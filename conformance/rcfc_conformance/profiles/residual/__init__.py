@@ -1,0 +1,14 @@
+"""The `residual` profile: make and apply fixed-length residuals, and reject invalid ones."""
+
+from rcfc_conformance.profiles.profile import Profile
+from rcfc_conformance.profiles.residual import cases, causes
+from rcfc_conformance.profiles.residual.operations import APPLY_RESIDUAL, MAKE_RESIDUAL
+
+PROFILE = Profile(
+    MAKE_RESIDUAL.profile,
+    (MAKE_RESIDUAL, APPLY_RESIDUAL),
+    cases.published,
+    cases.fresh,
+    {MAKE_RESIDUAL: cases.random_making, APPLY_RESIDUAL: cases.random_applying},
+    causes.name_causes,
+)

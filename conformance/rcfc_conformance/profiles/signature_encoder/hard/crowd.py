@@ -1,0 +1,86 @@
+"""The descriptors that a search picks from, with what each adds to the gradients."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+import rcfc
+from rcfc import Model
+from rcfc.toolkit import DESCRIPTOR_LENGTH, SignatureTables, Table, preprocess
+from rcfc_conformance.profiles.draws import Descriptors, Random, draw_descriptors
+
+_SIZE = 2048
+# One sum of ENC-3 in 2^projection_shift ends in exactly a half, so that takes many more rows.
+_HALF_ROUNDS = 128
+_HALVES = 8
+
+
+class Found(NamedTuple):
+    rows: Descriptors
+    room: int | None = None
+    """The number of Gaussians that the budget admits. None is all."""
+
+
+Goal = tuple[str, str, str, Found | None]
+"""A name, clauses, the bug looked for, and what the search found."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    model: Model
+    rows: Descriptors
+    projected: Table
+    posteriors: Table
+
+    @classmethod
+    def draw(cls, model: Model, rng: Random, pool: Descriptors) -> Self:
+        real = draw_descriptors(rng, pool, _SIZE)
+        # Flat rows tie on a symmetric model, and noise reaches Gaussians that the pool does not.
+        flat = np.arange(0, 256, 15, dtype=np.uint8).repeat(DESCRIPTOR_LENGTH)
+        noise = rng.randint(0, 256, (_SIZE // 16, DESCRIPTOR_LENGTH), np.uint8)
+        halves = _ending_in_halves(model.tables, rng, real)
+        rows = np.vstack([halves, real, flat.reshape(-1, DESCRIPTOR_LENGTH), noise])
+        trace = rcfc.trace(rows, model)
+        return cls(model, rows, trace.projected.astype(np.int64), trace.posteriors.astype(np.int64))
+
+    @property
+    def tables(self) -> SignatureTables:
+        return self.model.tables
+
+    def terms(self, gaussian: int, axis: int) -> Table:
+        """What each row adds to one gradient."""
+        deviations = self.projected[:, axis] - self.tables.mean[gaussian, axis]
+        terms: Table = self.posteriors[:, gaussian] * deviations
+        return terms
+
+    def gradients(self, chosen: list[int] | slice) -> Table:
+        return sum_gradients(self.projected[chosen], self.posteriors[chosen], self.tables)
+
+    def heaviest(self) -> list[int]:
+        """The Gaussians, by falling sum of posteriors."""
+        order: list[int] = np.argsort(-self.posteriors.sum(axis=0), kind="stable").tolist()
+        return order
+
+
+def sum_gradients(projected: Table, posteriors: Table, tables: SignatureTables) -> Table:
+    gradients: Table = posteriors.T @ projected - posteriors.sum(axis=0)[:, None] * tables.mean
+    return gradients
+
+
+def projection_sums(rows: Descriptors, tables: SignatureTables) -> Table:
+    """The sums of ENC-3 before their shift, which float64 holds exactly."""
+    return (preprocess(rows, tables) @ tables.projection.T).astype(np.int64)
+
+
+def _ending_in_halves(tables: SignatureTables, rng: Random, rows: Descriptors) -> Descriptors:
+    """Variations of the rows for which ENC-3 rounds an exact half."""
+    found = rows[:0]
+    units = 1 << tables.projection_shift
+    for _ in range(_HALF_ROUNDS):
+        varied = rows ^ rng.randint(0, 4, DESCRIPTOR_LENGTH, np.uint8)
+        sums = projection_sums(varied, tables)
+        found = np.vstack([found, varied[(sums & (units - 1) == units >> 1).any(axis=1)]])
+        if len(found) >= _HALVES:
+            break
+    return found[: 2 * _HALVES]

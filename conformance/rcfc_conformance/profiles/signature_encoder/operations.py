@@ -1,0 +1,102 @@
+"""The `encode` operation, and `judge`, whose vectors bind those who write a judge of the levels."""
+
+from collections.abc import Iterator
+from typing import NotRequired, TypedDict
+from weakref import WeakKeyDictionary
+
+import rcfc
+from rcfc import InputError, Model
+from rcfc.toolkit import SIGNATURE
+from rcfc_conformance.profiles.signature_encoder import stages
+from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.profiles.signatures import (
+    DESCRIPTOR_FORMS,
+    SignatureOperation,
+    descriptors_of,
+)
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.findings import Finding
+from rcfc_conformance.protocol.messages import Fields, Hex, Reply, Request, StreamAnswer
+from rcfc_conformance.protocol.operation import Operation
+from rcfc_conformance.protocol.terms import Level, reaches
+
+_references: WeakKeyDictionary[Case, Reference] = WeakKeyDictionary()
+
+
+class EncodeRequest(Request):
+    descriptors: Hex
+    budget: int
+    stages: NotRequired[bool]
+
+
+class EncodeAnswer(StreamAnswer):
+    stages: NotRequired[Fields]
+
+
+class JudgeRequest(EncodeRequest):
+    stream: Hex
+
+
+class JudgeAnswer(TypedDict):
+    level: Level
+
+
+class Encode(SignatureOperation[EncodeRequest]):
+    name = "encode"
+    profile = "signature-encoder"
+    clause = "ENC-10"
+    files = ("descriptors",)
+    sections = (SIGNATURE,)
+    stages = stages.CLAUSES
+    has_levels = True
+    input_forms = DESCRIPTOR_FORMS
+
+    def compute(self, request: EncodeRequest, model: Model | None) -> EncodeAnswer:
+        assert model
+        if not request.get("stages"):
+            return {"stream": rcfc.encode(descriptors_of(request), model, request["budget"]).hex()}
+        trace = rcfc.trace(descriptors_of(request), model, request["budget"])
+        values = {name: getattr(trace, name).tolist() for name in self.stages}
+        return {"stream": trace.stream.hex(), "stages": values}
+
+    def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
+        data = reply.bytes_of("stream")
+        if data is None or data.hex() == case.expected["stream"]:
+            yield from super().assess(case, reply, level)
+            return
+        reference = reference_of(case)
+        if reference.stream.hex() != case.expected["stream"]:
+            raise InputError(f"our own codec fails {case.id}, so this installation cannot judge")
+        assessment = reference.assess(data)
+        if not reaches(assessment.level, level):
+            yield from stages.first_diverging(reference, reply, level)
+        yield from assessment.findings
+
+    def stored_stages(self, case: Case) -> Fields:
+        return stages.stored(case)
+
+
+class Judge(Operation[JudgeRequest]):
+    name = "judge"
+    profile = ""
+    clause = "LVL-1"
+    files = ("stream", "descriptors")
+    results = ("level",)
+    sections = (SIGNATURE,)
+
+    def compute(self, request: JudgeRequest, model: Model | None) -> JudgeAnswer:
+        assert model
+        reference = Reference(descriptors_of(request), model, request["budget"])
+        return {"level": reference.assess(bytes.fromhex(request["stream"])).level}
+
+
+def reference_of(case: Case) -> Reference:
+    """The same object each time, so that a case's margins are computed once."""
+    if case not in _references:
+        assert case.model
+        rows = descriptors_of(case.request)
+        _references[case] = Reference(rows, case.model, case.input["budget"])
+    return _references[case]
+
+
+ENCODE, JUDGE = Encode(), Judge()

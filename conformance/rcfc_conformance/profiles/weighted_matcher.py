@@ -1,0 +1,59 @@
+"""The `weighted-matcher` profile: score two signatures with a model's weight for each distance.
+
+It is the `score` of the `matcher` profile with other terms, so it borrows that profile's pairs, and
+adds one for each weight.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from rcfc.toolkit import WEIGHTS
+from rcfc_conformance.profiles.causes import Cause
+from rcfc_conformance.profiles.draws import with_bits
+from rcfc_conformance.profiles.matcher import cases
+from rcfc_conformance.profiles.matcher.causes import WRONG_COUNTS, other_term
+from rcfc_conformance.profiles.matcher.operations import ScorePair
+from rcfc_conformance.profiles.predictions import Predictions, predicted_causes
+from rcfc_conformance.profiles.profile import Profile, Recipe
+from rcfc_conformance.protocol.case import Case, make_case
+
+
+class WeightedScore(ScorePair):
+    name = "weighted-score"
+    profile = "weighted-matcher"
+    clause = "MAT-3"
+    sections = (WEIGHTS,)
+
+
+WEIGHTED_SCORE = WeightedScore()
+PREDICTIONS: Predictions = [
+    *WRONG_COUNTS,
+    (
+        Cause("matcher-weights-ignored", "MAT-3", "The score is eq. (10), with no weights."),
+        partial(other_term, lambda d, h: d - 2 * h),
+    ),
+]
+
+
+def _published(recipe: Recipe) -> Iterator[Case]:
+    for model in recipe.models:
+        k, d = model.k, model.d
+        pairs = list(cases.pairs(recipe.rng("weights", model.name), k, d))
+        for distance in range(1, d):
+            ones, fewer = (with_bits(k, d, (distance % k, slice(n, None))) for n in (0, distance))
+            pairs.append((f"distance-{distance}", "A wrong weight for this distance.", ones, fewer))
+        clauses = ["MOD-5", "MAT-3"]
+        for name, why, query, reference in pairs:
+            yield make_case(
+                name, WEIGHTED_SCORE, clauses, why, model, query=query, reference=reference
+            )
+
+
+PROFILE = Profile(
+    WEIGHTED_SCORE.profile,
+    (WEIGHTED_SCORE,),
+    _published,
+    partial(cases.fresh_pairs, WEIGHTED_SCORE),
+    {WEIGHTED_SCORE: cases.random_pair},
+    lambda results: predicted_causes(results, WEIGHTED_SCORE, PREDICTIONS),
+)

@@ -1,0 +1,73 @@
+"""Judging gives one case its outcome. Every way in, and every command, comes through here.
+
+What all operations share is settled here: lost replies, refusals and rejections. Whether a result
+is right is the operation's own business.
+"""
+
+from dataclasses import dataclass
+
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.findings import Finding, printable
+from rcfc_conformance.protocol.messages import Lost, Reply, Response
+from rcfc_conformance.protocol.terms import (
+    CRASHED,
+    EXACT,
+    FAIL,
+    NO_LEVEL,
+    NOT_RUN,
+    PASS,
+    UNSUPPORTED,
+    Level,
+    Outcome,
+    lowest_level,
+    reaches,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    case: Case
+    outcome: Outcome
+    reply: Reply | None = None
+    findings: tuple[Finding, ...] = ()
+    """A stream that passes below the exact level has findings too."""
+    level: Level = NO_LEVEL
+    note: str = ""
+    """What became of a case that has no result to find fault with."""
+
+    @property
+    def margin(self) -> float:
+        """The largest share of a margin that the answer uses. From 1 on it is beyond it."""
+        return max((finding.margin or 0.0 for finding in self.findings), default=0.0)
+
+    @property
+    def messages(self) -> list[str]:
+        return [str(finding) for finding in self.findings] or [self.note or self.outcome]
+
+
+def judge(case: Case, response: Response | None, level: Level) -> Result:
+    """`level` is what an operation that has levels must reach. All others must be exact."""
+    if response is None:
+        return Result(case, NOT_RUN)
+    if isinstance(response, Lost):
+        return Result(case, response.outcome, note=response.note)
+    refusal = response.refusal(case.operation.results)
+    said = printable(response.fields[refusal]) if refusal else ""
+    if refusal in ("error", "unsupported"):
+        outcome: Outcome = CRASHED if refusal == "error" else UNSUPPORTED
+        return Result(case, outcome, response, note=f"it said: {said}")
+    findings: tuple[Finding, ...]
+    if case.is_invalid:
+        findings = () if refusal else (_accepted(case),)
+    elif refusal:
+        findings = (Finding("rejection", case.clauses[0], f"rejected valid input: {said}"),)
+    else:
+        findings = tuple(case.operation.assess(case, response, level))
+    reached = lowest_level(EXACT, *(finding.level for finding in findings))
+    return Result(case, PASS if reaches(reached, level) else FAIL, response, findings, reached)
+
+
+def _accepted(case: Case) -> Finding:
+    rejection = case.expected
+    text = f"accepted an invalid stream ({rejection['rejected']})"
+    return Finding("rejection", rejection["clause"], text, bit_offset=rejection["bit_offset"])

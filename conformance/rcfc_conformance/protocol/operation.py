@@ -1,0 +1,110 @@
+"""An operation is one kind of request: its fields, our answer to it, and how a reply is judged.
+
+Each profile subclasses `Operation` once for each of its requests. The rest of the suite knows
+operations only through this class. The defaults suit an operation that has one right answer, so a
+new one need only give its attributes and `compute`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from rcfc import StreamError
+from rcfc.toolkit import DESCRIPTOR_LENGTH
+from rcfc_conformance.protocol.comparing import byte_difference, same_value, value_difference
+from rcfc_conformance.protocol.findings import Finding, printable
+from rcfc_conformance.protocol.messages import Fields, Rejection, Reply, Request
+from rcfc_conformance.protocol.terms import Level
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from rcfc import Model
+    from rcfc_conformance.protocol.case import Case
+
+RequestT = TypeVar("RequestT", bound=Request)
+
+
+class Operation(ABC, Generic[RequestT]):
+    name: str
+    profile: str
+    """The name of the profile whose implementations must answer it. With "", nobody is asked."""
+    clause: str
+    """The clause that defines the answer as a whole."""
+    files: tuple[str, ...]
+    """The fields of the request that hold bytes, the main one first. Offline, each is a file."""
+    results: tuple[str, ...]
+    """The fields of the answer to a valid request."""
+    byte_results: tuple[str, ...] = ()
+    """Those of them that hold bytes."""
+    sections: tuple[str, ...] = ()
+    """The model sections that the answer depends on. With none, k and d are enough."""
+    stages: Mapping[str, str] = MappingProxyType({})
+    """The intermediate values that an adapter may report, in order, each with its clause."""
+    has_levels = False
+    """Whether an answer other than ours can pass, at a level below the exact one."""
+    input_forms: Mapping[str, Callable[[Fields], bytes]] = MappingProxyType({})
+    """For each suffix, how `{input.SUFFIX}` turns a request into a file of that format."""
+
+    @abstractmethod
+    def compute(self, request: RequestT, model: Model | None) -> Fields:
+        """Our answer. `model` is given if `sections` names any. May raise StreamError."""
+
+    def answer(self, request: Fields, model: Model | None) -> Fields:
+        """The right reply to a request as JSON gives it, valid or not."""
+        try:
+            return self.compute(cast(RequestT, request), model)
+        except StreamError as error:
+            return Rejection(rejected=error.code, clause=error.clause, bit_offset=error.bit_offset)
+
+    @property
+    def raw_result(self) -> str | None:
+        """The field of an answer that is only bytes. As a file, such an answer is those bytes."""
+        only_bytes = len(self.results) == 1 and self.results == self.byte_results
+        return self.results[0] if only_bytes else None
+
+    def descriptor_count(self, case: Case) -> int:
+        """The capacity that an implementation must claim to be given this case."""
+        return len(case.input.get("descriptors", "")) * case.repeat // (2 * DESCRIPTOR_LENGTH)
+
+    def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
+        """What is wrong with a result, given a valid request. `level` is the one required."""
+        for field, expected in case.expected.items():
+            if field not in reply.fields:
+                yield Finding(field, case.clauses[0], "the reply lacks this field")
+            elif field not in self.byte_results:
+                if not same_value(reply.fields[field], expected):
+                    yield self.locate_value(case, field, reply.fields[field])
+            elif (data := reply.bytes_of(field)) is None:
+                text = f"not hexadecimal: {printable(reply.fields[field], 60)}"
+                yield Finding(field, case.clauses[0], text)
+            elif data.hex() != expected:
+                yield self.locate_bytes(case, field, data)
+
+    def locate_value(self, case: Case, field: str, got: object) -> Finding:
+        """The finding for a number, a string or an array that is wrong."""
+        text, _ = value_difference(case.expected[field], got)
+        return Finding(field, case.clauses[0], text)
+
+    def locate_bytes(self, case: Case, field: str, got: bytes) -> Finding:
+        """The finding for bytes that are wrong."""
+        text, offset = byte_difference(bytes.fromhex(case.expected[field]), got)
+        return Finding(field, case.clauses[0], text, bit_offset=offset)
+
+    def bit_matrix(self, case: Case, reply: Reply) -> NDArray[np.uint8] | None:
+        """The k × d signature in a reply, for a report to draw, if it has one."""
+        return None
+
+    def stored_stages(self, case: Case) -> Fields:
+        """The intermediate values as a vector file holds them. Empty if there are none."""
+        return {}
+
+    def __repr__(self) -> str:
+        return f"<Operation {self.name}>"
+
+
+AnyOperation = Operation[Any]

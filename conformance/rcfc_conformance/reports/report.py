@@ -1,0 +1,261 @@
+"""The typed report of a run. Its fields are the keys of the JSON in docs/conformance.md."""
+
+from __future__ import annotations
+
+import platform
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+import rcfc
+from rcfc.toolkit import MAX_DESCRIPTORS
+from rcfc_conformance.diagnosis import Diagnosis
+from rcfc_conformance.drivers.adapter import SELF_TEST, Subject
+from rcfc_conformance.profiles import get_profile
+from rcfc_conformance.profiles.causes import Cause
+from rcfc_conformance.protocol.findings import Finding, printable
+from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.terms import (
+    CONFORMS,
+    EXIT_STATUS,
+    FAIL,
+    NOT_RUN,
+    PASS,
+    Level,
+    Outcome,
+    Verdict,
+    lowest_level,
+)
+from rcfc_conformance.reports.clauses import TITLES
+from rcfc_conformance.runner.planning import Plan
+from rcfc_conformance.runner.verdict import Judgement, count_outcomes
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class CaseReport:
+    id: str
+    profile: str
+    outcome: Outcome
+    level: Level | None
+    """The level that the answer reaches, for an operation that has levels."""
+    margin: float | None
+    known: bool
+    """Whether the list of known failures excuses it."""
+    clauses: Sequence[str]
+    looks_for: str
+    messages: Sequence[str]
+    findings: Sequence[Finding]
+    cause: str | None
+    rerun: str | None
+    """The command that asks it again alone, if it went wrong."""
+    result: Result = field(repr=False, compare=False)
+    """The request, the right answer and the reply."""
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.outcome not in (PASS, NOT_RUN)
+
+    def as_json(self) -> dict[str, Any]:
+        names = ["id", "profile", "outcome"]
+        if self.level:
+            names += ["level", "margin"]
+        if not self.went_wrong:
+            return {name: getattr(self, name) for name in names}
+        names += ["known", "clauses", "looks_for", "messages", "cause", "rerun"]
+        findings = [asdict(finding) for finding in self.findings]
+        return {name: getattr(self, name) for name in names} | {"findings": findings}
+
+
+@dataclass(frozen=True)
+class CauseReport:
+    name: str
+    clause: str | None
+    text: str
+    cases: int = 1
+
+    @classmethod
+    def of(cls, cause: Cause | None, cases: int = 1) -> CauseReport:
+        if cause:
+            return cls(cause.name, cause.clause, cause.text, cases)
+        return cls(
+            UNKNOWN, None, "The answers fit no known departure well enough to name it.", cases
+        )
+
+
+@dataclass(frozen=True)
+class ClauseReport:
+    id: str
+    title: str
+    cases: int
+    passed: int
+    cited: int
+    """The failures that have a finding under this clause."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Implementation(Subject):
+    name: str
+    version: str
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    self_test: bool
+    reasons: Sequence[str]
+    """Why the verdict is not that it conforms."""
+    not_judged: Sequence[str]
+    """Those of the reasons that name something claimed or asked for, and not judged."""
+    scope: str
+    notes: Sequence[str]
+    level: Level
+    level_reached: Level | None
+    worst_margin: float | None
+    counts: Mapping[Outcome, int]
+    profiles: Mapping[str, Mapping[Outcome, int]]
+    causes: Sequence[CauseReport]
+    clauses: Sequence[ClauseReport]
+    implementation: Implementation
+    runner: Mapping[str, str]
+    vectors: Mapping[str, str]
+    models: Mapping[str, Mapping[str, str]]
+    """The hash of each section of each model."""
+    any_shape: bool
+    max_descriptors: int
+    seed: str
+    started: str
+    cases: Sequence[CaseReport] = field(repr=False)
+
+    @property
+    def conforms(self) -> bool:
+        return self.verdict == CONFORMS
+
+    @property
+    def exit_status(self) -> int:
+        return EXIT_STATUS[self.verdict]
+
+    @property
+    def failures(self) -> list[CaseReport]:
+        """The cases that went wrong: the most telling first, and each kind before a repeat."""
+        wrong = [case for case in self.cases if case.went_wrong]
+        wrong.sort(
+            key=lambda case: (
+                case.cause == UNKNOWN,
+                not any(finding.aspect == "stage" for finding in case.findings),
+                -(case.margin or 0),
+            )
+        )
+        seen: Counter[tuple[str, Outcome]] = Counter()
+        turns = {}
+        for case in wrong:
+            kind = case.result.case.operation.name, case.outcome
+            seen[kind] += 1
+            turns[case.id] = case.known, seen[kind]
+        return sorted(wrong, key=lambda case: turns[case.id])
+
+    def as_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = {"verdict": self.verdict, "conforms": self.conforms}
+        return (
+            document
+            | {each.name: getattr(self, each.name) for each in fields(self)}
+            | {
+                "causes": [asdict(cause) for cause in self.causes],
+                "clauses": [asdict(clause) for clause in self.clauses],
+                "implementation": asdict(self.implementation),
+                "cases": [case.as_json() for case in self.cases],
+            }
+        )
+
+
+def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
+    record, results, named = judgement.record, judgement.results, diagnosis.causes
+    plan, scope = record.plan, record.plan.scope
+    graded = [result for result in results if result.case.operation.has_levels]
+    causes = Counter(
+        named.get(r.case.id) for r in results if r.outcome == FAIL or r.case.id in named
+    )
+    return Report(
+        verdict=judgement.verdict,
+        self_test=record.subject.way == SELF_TEST,
+        reasons=judgement.reasons,
+        not_judged=judgement.not_judged,
+        scope=_describe_scope(plan),
+        notes=[*record.notes, *diagnosis.notes],
+        level=plan.selection.level,
+        level_reached=lowest_level(*(result.level for result in graded)) if graded else None,
+        worst_margin=max((result.margin for result in graded), default=None),
+        counts=count_outcomes(results),
+        profiles={
+            name: count_outcomes(r for r in results if r.case.operation.profile == name)
+            for name in dict.fromkeys([*scope.profiles, *(c.operation.profile for c in plan.cases)])
+        },
+        causes=[CauseReport.of(cause, count) for cause, count in causes.most_common()],
+        clauses=_count_clauses(results),
+        implementation=Implementation(
+            **asdict(record.subject), name=plan.claim.name, version=plan.claim.version
+        ),
+        runner={"version": rcfc.__version__, "python": platform.python_version()},
+        vectors={"name": plan.vectors.name, "sha256": plan.vectors.digest},
+        models={model.name: dict(model.hashes) for model in scope.models},
+        any_shape=scope.any_shape,
+        max_descriptors=scope.max_descriptors,
+        seed=plan.seed,
+        started=record.started,
+        cases=[_report_case(result, judgement, diagnosis) for result in results],
+    )
+
+
+def _describe_scope(plan: Plan) -> str:
+    scope, profiles = plan.scope, []
+    for profile in map(get_profile, scope.profiles):
+        terms: list[str] = (
+            [plan.selection.level] if any(op.has_levels for op in profile.operations) else []
+        )
+        served = [model.name for model in scope.models if profile.serves(model)]
+        if len(served) < len(scope.models):
+            terms.append(f"on {len(served)} of the models, which have its tables")
+        profiles.append(f"{profile.name} ({', '.join(terms)})" if terms else profile.name)
+    parts = [
+        "profiles " + (", ".join(profiles) or "none"),
+        "models " + (", ".join(model.name for model in scope.models) or "none"),
+    ]
+    if not scope.any_shape:
+        parts.append("no other k or d than those models have")
+    if scope.max_descriptors < MAX_DESCRIPTORS:
+        parts.append(f"up to {scope.max_descriptors:,} descriptors")
+    return "; ".join(parts)
+
+
+def _count_clauses(results: Sequence[Result]) -> list[ClauseReport]:
+    covering = Counter(clause for r in results for clause in r.case.clauses)
+    passing = Counter(clause for r in results if r.outcome == PASS for clause in r.case.clauses)
+    cited = Counter(
+        clause for r in results if r.outcome == FAIL for clause in {f.clause for f in r.findings}
+    )
+    return [
+        ClauseReport(clause, title, covering[clause], passing[clause], cited[clause])
+        for clause, title in TITLES.items()
+        if covering[clause] or cited[clause]
+    ]
+
+
+def _report_case(result: Result, judgement: Judgement, diagnosis: Diagnosis) -> CaseReport:
+    case, went_wrong = result.case, result.outcome not in (PASS, NOT_RUN)
+    return CaseReport(
+        id=case.id,
+        profile=case.operation.profile,
+        outcome=result.outcome,
+        level=result.level if case.operation.has_levels else None,
+        margin=result.margin if case.operation.has_levels else None,
+        known=case.id in judgement.known,
+        clauses=case.clauses,
+        looks_for=printable(case.looks_for),
+        messages=result.messages if went_wrong else (),
+        findings=result.findings,
+        cause=CauseReport.of(diagnosis.causes.get(case.id)).name if went_wrong else None,
+        rerun=judgement.record.rerun_command(case) if went_wrong else None,
+        result=result,
+    )

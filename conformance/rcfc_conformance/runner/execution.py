@@ -1,0 +1,139 @@
+"""Putting the cases of a plan to an implementation, on one or more drivers.
+
+Each response goes into the record as it comes, so whatever ends a run early, the finished cases can
+still be judged and reported.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from queue import SimpleQueue
+from typing import Any
+
+from rcfc import InputError
+from rcfc.toolkit import PathLike
+from rcfc_conformance.drivers import Driver
+from rcfc_conformance.drivers.adapter import SELF_TEST, Adapter
+from rcfc_conformance.profiles import get_profile
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.judging import judge
+from rcfc_conformance.protocol.messages import Lost, Reply, Response
+from rcfc_conformance.protocol.terms import FAIL, LEAST_CAPACITY, TIMED_OUT, UNSUPPORTED
+from rcfc_conformance.runner.known_failures import read_known_failures
+from rcfc_conformance.runner.planning import Selection, make_plan
+from rcfc_conformance.runner.record import Record
+from rcfc_conformance.vectors.reading import load_vectors
+
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+"""Passes on some items, given their number and their name, and may show how far it has come."""
+
+# An implementation that has stopped answering would otherwise take hours to fail.
+_MAX_TIMEOUTS_IN_A_ROW = 5
+_MAX_STAGE_REQUESTS = 20
+
+
+def no_progress(items: Iterable[Any], total: int, unit: str) -> Iterable[Any]:
+    return items
+
+
+@contextmanager
+def open_run(
+    adapter: Adapter,
+    selection: Selection,
+    vectors: PathLike | None = None,
+    known_failures: PathLike | None = None,
+    jobs: int = 1,
+) -> Iterator["Execution"]:
+    """Start the adapter, hear its claim and plan the run. No case is asked yet."""
+    vector_set = load_vectors(vectors)
+    known = read_known_failures(known_failures, vector_set) if known_failures else []
+    with adapter.connect(jobs, selection.profiles, list(vector_set.models)) as drivers:
+        claim = drivers[0].hello()
+        if adapter.way == SELF_TEST:
+            # Our codec does everything, but a self-test claims only what the set can test.
+            models = vector_set.models.values()
+            served = (p for p in claim.profiles if any(map(get_profile(p).serves, models)))
+            claim = replace(claim, profiles=tuple(served))
+        plan = make_plan(vector_set, claim, selection)
+        folder = None if vectors is None else str(vectors)
+        yield Execution(Record(plan, adapter.subject(), known, folder), drivers)
+
+
+class Execution:
+    def __init__(self, record: Record, drivers: Sequence[Driver]) -> None:
+        self.record, self.drivers = record, drivers
+        self._idle: SimpleQueue[Driver] = SimpleQueue()
+        for driver in drivers:
+            self._idle.put(driver)
+        self._stage_requests = _MAX_STAGE_REQUESTS if record.plan.claim.stages else 0
+        self._timeouts = 0
+        self._lock = threading.Lock()
+
+    def ask_all(self, progress: Progress = no_progress) -> None:
+        """Fill in the record's responses."""
+        cases, pool = self.record.plan.cases, ThreadPoolExecutor(len(self.drivers))
+        # One driver stays on this thread: that is quicker, and lets a debugger into a function.
+        asked = pool.map(self._record, cases) if len(self.drivers) > 1 else map(self._record, cases)
+        try:
+            for _ in progress(asked, len(cases), "case"):
+                pass
+        except BaseException:
+            self._stop("The run was interrupted.")
+            raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def ask(self, case: Case) -> Response:
+        """The response to one case. What the implementation does not claim is not sent to it."""
+        claim = self.record.plan.claim
+        if case.operation.profile not in claim.profiles:
+            return Lost(UNSUPPORTED, f"it does not claim {case.operation.profile}")
+        if case.descriptor_count > claim.max_descriptors:
+            return Lost(UNSUPPORTED, f"it claims only {claim.max_descriptors:,} descriptors")
+        driver = self._idle.get()
+        try:
+            response = driver.ask(case, self.record.plan.wire_id(case))
+            return self._with_stages(driver, case, response)
+        finally:
+            self._idle.put(driver)
+
+    def _record(self, case: Case) -> None:
+        if self.record.stopped:
+            return
+        try:
+            response = self.ask(case)
+        except InputError as error:
+            if not self.record.responses:
+                raise
+            self._stop(f"The run could not go on: {error}.")
+            return
+        with self._lock:
+            # Ending a run kills its processes, which is no crash of theirs.
+            if not self.record.stopped:
+                self.record.responses[case.id] = response
+            is_late = isinstance(response, Lost) and response.outcome == TIMED_OUT
+            self._timeouts = self._timeouts + 1 if is_late else 0
+        if self._timeouts >= _MAX_TIMEOUTS_IN_A_ROW:
+            self._stop(f"The run gave up after {_MAX_TIMEOUTS_IN_A_ROW} time-outs in a row.")
+
+    def _stop(self, reason: str) -> None:
+        with self._lock:
+            self.record.stopped = self.record.stopped or reason
+
+    def _with_stages(self, driver: Driver, case: Case, response: Response) -> Response:
+        """Ask a failed case again, for its intermediate values. The first answer stands."""
+        plan = self.record.plan
+        if (
+            self._stage_requests > 0
+            and case.operation.stages
+            and isinstance(response, Reply)
+            and case.descriptor_count <= LEAST_CAPACITY
+            and judge(case, response, plan.selection.level).outcome == FAIL
+        ):
+            self._stage_requests -= 1
+            again = driver.ask(case, plan.wire_id(case), stages=True)
+            if isinstance(again, Reply) and "stages" in again.fields:
+                return Reply({**response.fields, "stages": again.fields["stages"]})
+        return response

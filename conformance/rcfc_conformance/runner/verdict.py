@@ -1,0 +1,103 @@
+"""From a record to a verdict. Nothing else decides whether an implementation conforms.
+
+Three kinds of reason stand against a pass, and the gravest gives the verdict. A failure is the
+implementation's. Something not judged is nobody's, but leaves the run incomplete. A limitation is
+the user's own choice, and only keeps the run from certifying.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rcfc.toolkit import counted
+from rcfc_conformance.protocol.judging import Result, judge
+from rcfc_conformance.protocol.terms import (
+    CONFORMS,
+    DOES_NOT_CONFORM,
+    FAIL,
+    INCOMPLETE,
+    NOT_CERTIFIED,
+    NOT_RUN,
+    OUTCOMES,
+    PASS,
+    Outcome,
+    Verdict,
+)
+from rcfc_conformance.runner.planning import Plan, matching
+from rcfc_conformance.runner.record import Record
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    record: Record
+    results: Sequence[Result]
+    known: set[str]
+    """The ids of the failures that the list of known ones excuses."""
+    failures: Sequence[str]
+    not_judged: Sequence[str]
+    limitations: Sequence[str]
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.failures:
+            return DOES_NOT_CONFORM
+        if self.not_judged:
+            return INCOMPLETE
+        return NOT_CERTIFIED if self.limitations else CONFORMS
+
+    @property
+    def reasons(self) -> list[str]:
+        return [*self.failures, *self.not_judged, *self.limitations]
+
+
+def judge_record(record: Record) -> Judgement:
+    plan = record.plan
+    level = plan.selection.level
+    results = [judge(case, record.responses.get(case.id), level) for case in plan.cases]
+    known, failures = _excuse(results, record.known_failures)
+    counts = count_outcomes(result for result in results if result.case.id not in known)
+    not_judged = unplanned(plan)
+    if record.stopped and counts[NOT_RUN]:
+        not_judged.append(
+            f"{record.stopped} It left {counted(counts.pop(NOT_RUN), 'case')} unasked."
+        )
+    for outcome, count in counts.items():
+        if count and outcome != PASS:
+            failures.append(f"{counted(count, 'case')} {'failed' if outcome == FAIL else outcome}.")
+    limitations = plan.limitations
+    if known:
+        limitations.append(f"{counted(len(known), 'known failure')}.")
+    return Judgement(record, results, known, failures + shortfalls(plan), not_judged, limitations)
+
+
+def unplanned(plan: Plan) -> list[str]:
+    """What was claimed or asked for, and has no case."""
+    return (
+        [*plan.scope.not_judged] if plan.cases else ["Nothing was tested.", *plan.scope.not_judged]
+    )
+
+
+def shortfalls(plan: Plan) -> list[str]:
+    """Where the claim itself is less than the user requires."""
+    claimed, required = plan.claim.max_descriptors, plan.scope.max_descriptors
+    if claimed < required:
+        return [f"It claims {claimed:,} descriptors, and {required:,} are required."]
+    return []
+
+
+def count_outcomes(results: Iterable[Result]) -> dict[Outcome, int]:
+    counts = Counter(result.outcome for result in results)
+    return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+
+def _excuse(results: Sequence[Result], patterns: Sequence[str]) -> tuple[set[str], list[str]]:
+    """The failures that the patterns list, and a complaint for each pattern that only passes."""
+    by_id = {result.case.id.lower(): result for result in results}
+    known, complaints = set(), []
+    for pattern in patterns:
+        listed = [by_id[case_id] for case_id in matching(pattern, by_id)]
+        known |= {r.case.id for r in listed if r.outcome not in (PASS, NOT_RUN)}
+        # Fresh cases differ from run to run, so passing once does not show that they are mended.
+        if all(r.outcome == PASS for r in listed) and not all(r.case.fresh for r in listed):
+            complaints.append(f"{pattern} is listed as a known failure, but passes.")
+    return known, complaints
