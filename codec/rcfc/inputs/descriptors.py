@@ -30,6 +30,7 @@ from rcfc.inputs.arrays import Array
 from rcfc.inputs.numbers import read_numbers, starts_numbers
 from rcfc.inputs.sift_tools import KEYPOINT_LENGTH
 from rcfc.inputs.text import open_table
+from rcfc.numpy_files import read_npy, read_npz
 
 if TYPE_CHECKING:
     from rcfc.core.model import Model
@@ -139,7 +140,7 @@ def _read(path: Path, limit: int, unit_length: bool) -> tuple[Features, str]:
         return _read_text(path, limit, unit_length)
     if suffix in arrays.VECS_COMPONENTS:
         return _placed(_gathered(arrays.read_vecs(path, limit), limit, unit_length)), "opencv"
-    stored = _read_npz(path, limit) if suffix == ".npz" else {"descriptors": arrays.read_npy(path)}
+    stored = _read_npz(path, limit) if suffix == ".npz" else {"descriptors": read_npy(path)}
     values = stored["descriptors"]
     if any(array.dtype.kind not in "uif" for array in stored.values()):
         raise InputError("holds values that are not numbers; save arrays of integers or floats")
@@ -151,7 +152,7 @@ def _read(path: Path, limit: int, unit_length: bool) -> tuple[Features, str]:
 def _read_npz(path: Path, limit: int) -> dict[str, Array]:
     with path.open("rb") as file:
         names = ("descriptors", "keypoints", "size")
-        stored = arrays.read_npz(file, _HEADER_BYTES + limit * _ARRAY_ROW_BYTES, names)
+        stored = read_npz(file, _HEADER_BYTES + limit * _ARRAY_ROW_BYTES, names)
     if len(stored) == 1 and not stored.keys() & {"keypoints", "size"}:
         return {"descriptors": stored.popitem()[1]}
     if "descriptors" not in stored:

@@ -18,8 +18,8 @@ from rcfc.core.model import MAGIC
 from rcfc.core.signature import check_shape
 from rcfc.core.tables import POINTS, PREPROCESSINGS
 from rcfc.errors import InputError
-from rcfc.inputs.arrays import read_npz
 from rcfc.models.floats import FloatModel, Floats, default_rates
+from rcfc.numpy_files import read_npz
 
 VERSION = 1
 MAX_FLOAT_MODEL_BYTES = 32 << 20

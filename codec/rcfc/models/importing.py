@@ -14,10 +14,10 @@ from rcfc.core.rootsift import refuse_rootsift
 from rcfc.core.signature import decode
 from rcfc.errors import InputError, naming
 from rcfc.files import PathLike, read_limited
-from rcfc.inputs.arrays import read_npz
 from rcfc.models.fit import check_fit
 from rcfc.models.float_file import MAX_FLOAT_MODEL_BYTES, parse_float_model
 from rcfc.models.floats import FloatModel, Floats, dequantise, quantise
+from rcfc.numpy_files import read_npz
 
 Descriptors = NDArray[np.uint8]
 
