@@ -1,10 +1,10 @@
-"""Bounded reads, and writes that leave either the old file or the whole new one."""
+"""Reading a whole file, up to a stated size.
+
+A path may lead to a huge file or to an endless device, so reading stops soon after the limit, and
+every failure is an InputError that names the file. Writing is the job of `rcfc.outputs`.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import BinaryIO
 
 from rcfc.errors import InputError
 
@@ -38,44 +38,3 @@ def read_limited(path: PathLike, limit: int, what: str) -> bytes:
 
 def read_stream(path: PathLike) -> bytes:
     return read_limited(path, MAX_STREAM_BYTES, "stream")
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only if the block finishes."""
-    from rcfc.outputs import check_writable
-
-    check_writable(path)
-    target = Path(path)
-    try:
-        if target.exists() and not target.is_file():
-            # A pipe or a device is written in place: renaming would destroy it.
-            with target.open("wb") as file:
-                yield file
-            return
-        target = target.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{os.urandom(8).hex()}.partial")
-        try:
-            with partial.open("xb") as file:
-                yield file
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror or error}") from error
-
-
-def write_file(path: PathLike, content: bytes | str) -> None:
-    with replacing(path) as file:
-        file.write(
-            content.encode(errors="backslashreplace") if isinstance(content, str) else content
-        )
-
-
-def protect_inputs(output: PathLike | None, inputs: Iterable[PathLike]) -> None:
-    """Refuse an output that is one of the inputs, under any of its names."""
-    if output is None or not Path(output).exists():
-        return
-    if any(Path(source).exists() and Path(output).samefile(source) for source in inputs):
-        raise InputError(f"{output}: is also an input; choose another output")

@@ -20,7 +20,6 @@ from rcfc.core.tables import POINTS
 from rcfc.evaluation.experiment import FISHER, Configuration, Experiment, every_sign
 from rcfc.evaluation.plots import draw_curves, save
 from rcfc.evaluation.report import table
-from rcfc.files import write_file
 from rcfc.geometry import MIN_INLIERS, SHORTLIST, verify
 from rcfc.geometry.drawing import draw_inliers
 from rcfc.inputs.manifest import read_manifest
@@ -235,7 +234,7 @@ def rewrite(page):
         rows = table(list(getattr(page, name)()))
         text, count = re.subn(rf"(<!-- {name} -->\n\n)(\|.*\n)*", rf"\1{rows}\n", text)
         assert count == 1, name
-    write_file(path, text)
+    path.write_text(text, encoding="utf-8")
     save(DOCS / "images" / "results-rates.png", page.plot_rates())
     save(DOCS / "images" / "results-forms.png", page.plot_forms())
     draw_match()

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 import rcfc
-from rcfc.core.query_header import HEADER_BYTES, VERSION, model_id, unpack_header
+from rcfc.core.query.header import HEADER_BYTES, VERSION, model_id, unpack_header
 from rcfc.core.signature import pack
 from rcfc_conformance.generation import golden_photos
 from rcfc_conformance.profiles.draws import draw_descriptors, draw_signature, seeded

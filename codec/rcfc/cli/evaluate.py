@@ -13,7 +13,7 @@ from rcfc.cli.common import PATH, Output, emit_json, emit_lines, json_option, no
 from rcfc.cli.points import POINT
 from rcfc.core.features import Features
 from rcfc.core.model import Model
-from rcfc.core.query_header import FORMS
+from rcfc.core.query.header import FORMS
 from rcfc.errors import InputError
 from rcfc.evaluation import report
 from rcfc.evaluation.experiment import FISHER, Configuration, Experiment, every_sign

@@ -13,9 +13,10 @@ from rcfc.cli import batch
 from rcfc.cli.common import PATH, emit_facts, emit_json, force_option, json_option, model_option
 from rcfc.cli.points import POINT
 from rcfc.core.model import Model
-from rcfc.core.query_header import FORMS, unpack_header
+from rcfc.core.query.header import FORMS, unpack_header
 from rcfc.errors import InputError, StreamError, naming
 from rcfc.inputs import read_features, write_features
+from rcfc.inputs.writing import check_descriptor_output
 from rcfc.outputs import check_output, protect_inputs, write_file
 from rcfc.streams import Reader, report
 from rcfc.streams.outputs import QUERY, bare_stream, check_name
@@ -70,7 +71,7 @@ def encode(
 
     A file that cannot be read is reported, the rest are encoded, and the exit status is 2.
     """
-    from rcfc.core.local_tables import local_tables
+    from rcfc.core.query.local_tables import local_tables
 
     if corrections is not None and form != "fixed":
         raise click.UsageError("--corrections needs --form fixed")
@@ -114,6 +115,7 @@ def _encode_file(
     metavar="OUT",
     help="Write the local descriptors. Only .npz keeps their positions.",
 )
+@force_option
 @model_option
 @json_option
 def decode(
@@ -121,6 +123,7 @@ def decode(
     output: Path | None,
     predicted: Path | None,
     features: Path | None,
+    force: bool,
     model: Model,
     as_json: bool,
 ) -> None:
@@ -131,7 +134,9 @@ def decode(
     signature_file = bare_stream("signature", model.k, model.d)
     for path in targets:
         protect_inputs(path, [file])
-        if path != features:
+        if path == features:
+            check_descriptor_output(path)
+        else:
             check_name(path, "signature")
             check_output(path, signature_file)
     about = {"file": str(file), "model": model.name}
@@ -142,9 +147,9 @@ def decode(
             emit_json(about | {"valid": False, "error": report.fault_as_json(error)})
         raise
     assert decoded
-    # First, since an unknown suffix is refused, and then nothing has been written.
+    # First, since it alone can still be refused, if a file with other descriptors is there.
     if features:
-        write_features(features, decoded.features)
+        write_features(features, decoded.features, force)
     for target, signature in ((output, decoded.signature), (predicted, decoded.predicted)):
         if target:
             write_file(target, bytes(signature), signature_file)

@@ -19,7 +19,7 @@ from rcfc.core.tables import PRECISION_SHIFTS, SignatureTables
 from rcfc.errors import InputError
 
 # Rows at a time. Working memory stays in the cache, and the sums of ENC-6 under 2⁵³ (at most 512).
-_BLOCK = 304
+_GROUP_ROWS = 304
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,11 @@ def trace(descriptors: ArrayLike, model: Model, budget: int | None = None) -> Tr
     count = capacity(budget, tables.k, tables.d)
     rows = as_descriptors(descriptors)
     stages = [np.empty((len(rows), n), np.int32) for n in (DESCRIPTOR_LENGTH, tables.d, tables.k)]
-    for start, block in zip(range(0, len(rows), _BLOCK), blocks(rows, tables), strict=True):
-        for stage, values in zip(stages, block, strict=False):
-            stage[start : start + _BLOCK] = values
+    for start, group in zip(
+        range(0, len(rows), _GROUP_ROWS), row_groups(rows, tables), strict=True
+    ):
+        for stage, values in zip(stages, group, strict=False):
+            stage[start : start + _GROUP_ROWS] = values
     preprocessed, projected, posteriors = stages
     gradients = fisher_gradients(rows, tables)
     return Trace(
@@ -74,8 +76,8 @@ def preprocess(
     return rows
 
 
-class Block(NamedTuple):
-    """ENC-2 to ENC-6 for some consecutive descriptors. The next block overwrites the arrays."""
+class RowGroup(NamedTuple):
+    """ENC-2 to ENC-6 for some consecutive descriptors. The next group overwrites the arrays."""
 
     preprocessed: Floats
     projected: Floats
@@ -86,12 +88,12 @@ class Block(NamedTuple):
     """Σγ."""
 
 
-def blocks(descriptors: NDArray[np.uint8], tables: SignatureTables) -> Iterator[Block]:
+def row_groups(descriptors: NDArray[np.uint8], tables: SignatureTables) -> Iterator[RowGroup]:
     prepared = _prepare(tables)
     k, d = tables.k, tables.d
     height = 0
-    for start in range(0, len(descriptors), _BLOCK):
-        rows = descriptors[start : start + _BLOCK]
+    for start in range(0, len(descriptors), _GROUP_ROWS):
+        rows = descriptors[start : start + _GROUP_ROWS]
         t = len(rows)
         if height != t + -t % TILE:
             height = t + -t % TILE
@@ -116,14 +118,14 @@ def blocks(descriptors: NDArray[np.uint8], tables: SignatureTables) -> Iterator[
             base, costs[:t] = np.zeros(k), _wide_sums(powers[:t, :d], tables)
         kernels.to_posteriors(costs[:t], base, prepared.precision_steps, prepared.penalty, mass)
         multiply(powers, costs, moments, transposed=True)
-        yield Block(preprocessed[:t], powers[:t, :d], costs[:t], moments, mass)
+        yield RowGroup(preprocessed[:t], powers[:t, :d], costs[:t], moments, mass)
 
 
 def fisher_gradients(descriptors: NDArray[np.uint8], tables: SignatureTables) -> Integers:
     """The sums Σγ(y − μ) of eq. (5), with shape (k, d) (ENC-6)."""
     gradients = np.zeros((tables.k, tables.d), np.int64)
-    for block in blocks(descriptors, tables):
-        kernels.add_gradients(block.moments, block.mass, tables.mean, gradients)
+    for group in row_groups(descriptors, tables):
+        kernels.add_gradients(group.moments, group.mass, tables.mean, gradients)
     return gradients
 
 

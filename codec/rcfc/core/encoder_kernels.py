@@ -111,7 +111,7 @@ def to_posteriors(rows: Floats, base: Floats, steps: Floats, penalty: Floats, ma
 
 @kernel
 def add_gradients(moments: Floats, mass: Floats, mean: Integers, gradients: Integers) -> None:
-    """ENC-6 for one block, as Σγy − mean · Σγ."""
+    """ENC-6 for one group of rows, as Σγy − mean · Σγ."""
     for first in range(0, len(moments), TILE):
         for i in range(len(mass)):
             for j in range(first, first + TILE):

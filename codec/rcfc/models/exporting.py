@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rcfc.core.local_tables import local_tables
 from rcfc.core.model import LOCAL, WEIGHTS, Model
-from rcfc.core.query_header import model_id
+from rcfc.core.query.header import model_id
+from rcfc.core.query.local_tables import local_tables
 from rcfc.core.tables import PREPROCESSINGS, layout
 from rcfc.files import read_limited
 from rcfc.models.float_file import MAX_FLOAT_MODEL_BYTES, StatedModel, parse_float_model

@@ -86,7 +86,7 @@ class StatedModel:
 
 def parse_float_model(data: bytes) -> StatedModel:
     if data.startswith(MAGIC):
-        raise InputError("is a model file already; give it to --model")
+        raise InputError("is a model file already, and can be used as it is")
     zipped = data.startswith(b"PK")
     entries = read_npz(io.BytesIO(data), MAX_FLOAT_MODEL_BYTES) if zipped else _read_json(data)
     entries = {name.strip().lower(): value for name, value in entries.items()}
@@ -136,7 +136,7 @@ def _read_json(data: bytes) -> Entries:
 def _check_names(entries: Entries) -> None:
     if "projection" in entries and "penalty" in entries:
         raise InputError(
-            "these are integer tables; `export --format floats` writes what import reads"
+            "these are integer tables; an export in the format 'floats' can be imported"
         )
     if "version" in entries and _array(entries, "version", ()) != VERSION:
         raise InputError(f"layout version {entries['version']} is not {VERSION}, which we read")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcfc.core.query_header import parts
+from rcfc.core.query.header import parts
 from rcfc.core.signature import Signature, check_comparable
 from rcfc.errors import InputError
 from rcfc.streams import ParsedStream, report

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from bitarray import bitarray
 from bitarray.util import ba2int
 
-from rcfc.core import cdvs, query_header
+from rcfc.core import cdvs
+from rcfc.core.query import header as query_header
 from rcfc.core.tables import POINTS
 from rcfc.errors import StreamError
 from rcfc.streams import Assumed

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rcfc.core.cdvs import read_cdvs
 from rcfc.core.model import LOCAL, MAGIC, Model
-from rcfc.core.query_header import model_id, stated_model_id
+from rcfc.core.query.header import model_id, stated_model_id
 from rcfc.core.signature import validate
 from rcfc.errors import StreamError
 from rcfc.models import SHIPPED, load_model

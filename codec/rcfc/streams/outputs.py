@@ -9,7 +9,7 @@ only their names tell them apart.
 from contextlib import suppress
 from pathlib import Path
 
-from rcfc.core.query_header import stated_model_id
+from rcfc.core.query.header import stated_model_id
 from rcfc.core.signature import validate
 from rcfc.errors import InputError, StreamError
 from rcfc.files import read_stream

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rcfc.core import local_tables as fixed
 from rcfc.core.features import DESCRIPTOR_LENGTH, Features, as_descriptors
 from rcfc.core.model import LOCAL, Model
+from rcfc.core.query import local_tables as fixed
 from rcfc.core.query.coded import MAGNITUDE_SHIFT
 from rcfc.core.query.local import SAMPLES
 from rcfc.core.tables import POSTERIOR_BITS, Table

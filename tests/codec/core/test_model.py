@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rcfc
-from rcfc.core.local_tables import local_tables
+from rcfc.core.query.local_tables import local_tables
 from rcfc.models import SHIPPED, shipped_path
 from tests.spec.oracle import spec
 

@@ -1,7 +1,9 @@
-"""Whole queries: local descriptors, and a signature that is predicted from them (spec/query.md)."""
+"""Whole queries: local descriptors, and a signature that is predicted from them (spec/query.md).
 
-from rcfc.core.query.container import Choices, Query, decode_query, write_query
-from rcfc.core.query.local import Grid
-from rcfc.core.query.rate import encode_query
+The names in `__init__.pyi` need Numba, and are imported on first use. So `header` and
+`local_tables` can be read by a command that only checks a signature or exports a model.
+"""
 
-__all__ = ["Choices", "Grid", "Query", "decode_query", "encode_query", "write_query"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ into bytes. A reader is a kernel that threads a `State` through `target` and `ad
 import numpy as np
 
 from rcfc.core.encoder_kernels import Integers
-from rcfc.core.local_tables import TOTAL, TOTAL_BITS
+from rcfc.core.query.local_tables import TOTAL, TOTAL_BITS
 from rcfc.errors import Fault, StreamError
 from rcfc.jit import kernel
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from rcfc.core import encoder
 from rcfc.core.encoder_kernels import Floats, Integers
-from rcfc.core.local_tables import CONTEXTS, TOTAL, LocalTables, local_tables
 from rcfc.core.model import Model
 from rcfc.core.query import arithmetic
+from rcfc.core.query.local_tables import CONTEXTS, TOTAL, LocalTables, local_tables
 from rcfc.core.signature import Signature
 from rcfc.errors import Fault, InputError
 from rcfc.jit import kernel

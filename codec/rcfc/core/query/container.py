@@ -12,8 +12,8 @@ from rcfc.core import encoder
 from rcfc.core.features import Features, as_descriptors
 from rcfc.core.model import Model
 from rcfc.core.query.coded import BitMatrix, Prediction, Trusts
+from rcfc.core.query.header import FORMS, VERSION, Header, model_id, parts, read_header
 from rcfc.core.query.local import Grid, LocalPart, local_codec
-from rcfc.core.query_header import FORMS, VERSION, Header, model_id, parts, read_header
 from rcfc.core.residual import apply_residual, encode_residual
 from rcfc.core.signature import Bytes, Signature, as_bytes, decode, pack
 from rcfc.core.tables import POINTS

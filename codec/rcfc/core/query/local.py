@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.encoder_kernels import Floats, Integers
-from rcfc.core.local_tables import TOTAL, LocalTables, local_tables
 from rcfc.core.model import Model
 from rcfc.core.query import arithmetic
 from rcfc.core.query import local_kernels as kernels
+from rcfc.core.query.local_tables import TOTAL, LocalTables, local_tables
 from rcfc.errors import Fault
 
 BAD_POSITION = Fault("bad-position", "LOC-5")

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.encoder_kernels import Floats, Integers
-from rcfc.core.local_tables import ANALYSIS_BITS, STEP_BITS, SYNTHESIS_BITS, TOTAL
 from rcfc.core.query import arithmetic
 from rcfc.core.query.arithmetic import HALF
+from rcfc.core.query.local_tables import ANALYSIS_BITS, STEP_BITS, SYNTHESIS_BITS, TOTAL
 from rcfc.jit import kernel
 
 GUIDE_SHIFT = 4

@@ -17,8 +17,8 @@ from rcfc.core.model import Model
 from rcfc.core.query.arithmetic import COST_UNIT, HALF, code_lengths
 from rcfc.core.query.coded import BitMatrix
 from rcfc.core.query.container import Assembler, original_matrix
+from rcfc.core.query.header import FORMS, HEADER_BYTES, MAX_SENT, WIDTHS
 from rcfc.core.query.local import Grid, local_codec
-from rcfc.core.query_header import FORMS, HEADER_BYTES, MAX_SENT, WIDTHS
 from rcfc.core.rootsift import ROOTED_TWICE, is_rootsift
 from rcfc.core.signature import stream_size, whole_number
 from rcfc.core.tables import POINTS

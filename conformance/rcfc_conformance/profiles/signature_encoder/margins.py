@@ -13,10 +13,10 @@ from rcfc.toolkit import (
     Floats,
     SignatureTables,
     Table,
-    blocks,
     dequantise,
     fisher_gradients,
     kernel,
+    row_groups,
     table_variances,
 )
 
@@ -66,21 +66,21 @@ def compute_margins(descriptors: NDArray[np.uint8], model: Model) -> Margins:
     tau, mass, peak = np.zeros((model.k, model.d)), np.zeros(model.k), np.zeros(model.k)
     distinct, counts = distinct_rows(descriptors)
     start, means = 0, tables.mean.astype(np.float64)
-    for block in blocks(distinct, tables):
-        lengths = np.linalg.norm(block.preprocessed, axis=1, keepdims=True)
+    for group in row_groups(distinct, tables):
+        lengths = np.linalg.norm(group.preprocessed, axis=1, keepdims=True)
         lengths = np.maximum(lengths, _ORDINARY_LENGTH[tables.preprocessing])
         errors = 1.5 + lengths / 2.0**tables.projection_shift
-        gamma = block.posteriors * _STEP
+        gamma = group.posteriors * _STEP
         repeats = counts[start : start + len(gamma), None]
         start += len(gamma)
-        rho = _cost_errors(block.projected, errors, variances, tables)
+        rho = _cost_errors(group.projected, errors, variances, tables)
         delta = _posterior_errors(gamma, rho) * repeats
-        _add_deviations(np.ascontiguousarray(block.projected), means, delta, tau)
+        _add_deviations(np.ascontiguousarray(group.projected), means, delta, tau)
         tau += delta.T @ errors
         peak = np.maximum(peak, gamma.max(axis=0))
         gamma *= repeats
         mass += gamma.sum(axis=0)
-        tau += gamma.T @ (errors + _STEP * len(descriptors) * np.abs(block.projected))
+        tau += gamma.T @ (errors + _STEP * len(descriptors) * np.abs(group.projected))
     tau += _STEP * len(descriptors) * mass[:, None] * np.abs(tables.mean)
     gradients = fisher_gradients(descriptors, tables)
     u = gradients.astype(np.float64) * _STEP

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcfc
-from rcfc.core.local_tables import LocalTables, local_tables
 from rcfc.core.query import Choices, Grid, rate, write_query
-from rcfc.core.query_header import FORMS, HEADER_BYTES, MAX_SENT, model_id, stated_model_id
+from rcfc.core.query.header import FORMS, HEADER_BYTES, MAX_SENT, model_id, stated_model_id
+from rcfc.core.query.local_tables import LocalTables, local_tables
 from rcfc.core.tables import POINTS
 from rcfc.geometry import verify
 from rcfc.models import SHIPPED

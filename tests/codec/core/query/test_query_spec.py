@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rcfc
-from rcfc.core.local_tables import local_tables
 from rcfc.core.query import Choices, Grid, coded, write_query
 from rcfc.core.query.arithmetic import COST_UNIT, code_lengths, write_code
+from rcfc.core.query.local_tables import local_tables
 from rcfc_conformance.profiles.draws import seeded
 from rcfc_conformance.profiles.query import cases
 from tests.codec.core.query.toy import toy_tables

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rcfc.core.local_tables import LocalTables
+from rcfc.core.query.local_tables import LocalTables
 
 
 def toy_tables():

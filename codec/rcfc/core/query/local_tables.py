@@ -13,7 +13,7 @@ import numpy as np
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
 from rcfc.core.model import LOCAL, Model
-from rcfc.core.query_header import model_id
+from rcfc.core.query.header import model_id
 from rcfc.core.tables import Table, frozen
 from rcfc.errors import InputError, naming
 

@@ -1,4 +1,7 @@
-"""The header of a query (QRY-1, QRY-2). It stands apart from the codec, and so needs no Numba."""
+"""The header of a query (QRY-1, QRY-2).
+
+It is all that is needed to recognise a query and to name its model, so it imports no Numba.
+"""
 
 from typing import NamedTuple
 
