@@ -14,7 +14,7 @@ from rcfc_conformance.cli.options import (
     selection_options,
     vectors_option,
 )
-from rcfc_conformance.cli.run import printer
+from rcfc_conformance.cli.reporting import ReportingCommand, printer
 
 
 @click.command()
@@ -43,7 +43,7 @@ def export(folder: Path, ticket: Path, as_json: bool, **options: Any) -> None:
         emit_lines([f"{count} cases are in {folder}. Keep {ticket} to judge the answers."])
 
 
-@click.command()
+@click.command(cls=ReportingCommand)
 @click.argument("saved", metavar="BUNDLE", type=PATH)
 @click.option("--answers", type=PATH, metavar="FOLDER", help="The exported folder, come back.")
 @click.option(

@@ -1,13 +1,12 @@
 """`rcfc-conform run`."""
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import rcfc_conformance
-from rcfc.toolkit import emit_json, emit_lines, progress
+from rcfc.toolkit import progress
 from rcfc_conformance.cli.options import (
     adapter_command,
     adapter_options,
@@ -17,13 +16,14 @@ from rcfc_conformance.cli.options import (
     timeout_option,
     vectors_option,
 )
+from rcfc_conformance.cli.reporting import ReportingCommand, printer
 from rcfc_conformance.protocol.terms import REJECT_STATUS
 
 if TYPE_CHECKING:
-    from rcfc_conformance.reports.report import Report
+    pass
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@click.command(cls=ReportingCommand, context_settings={"allow_interspersed_args": False})
 @adapter_options
 @selection_options
 @vectors_option
@@ -58,11 +58,3 @@ def run(
     sys.exit(
         rcfc_conformance.run(adapter, progress=progress, on_report=show, **options).exit_status
     )
-
-
-def printer(as_json: bool, verbose: bool) -> Callable[["Report"], None]:
-    from rcfc_conformance.reports.terminal import summary_lines
-
-    if as_json:
-        return lambda report: emit_json(report.as_json())
-    return lambda report: emit_lines(summary_lines(report, verbose))

@@ -1,0 +1,51 @@
+"""What `run` and `judge` share: printing a report, and leaving no earlier one behind."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from rcfc import InputError
+from rcfc.toolkit import emit_json, emit_lines
+
+if TYPE_CHECKING:
+    from rcfc_conformance.reports.report import Report
+
+
+class ReportingCommand(click.Command):
+    """The library clears the report files before a run. A usage error never gets that far."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["rcfc.arguments"] = list(args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            self._clear_reports(ctx)
+            raise
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError:
+            self._clear_reports(ctx)
+            raise
+
+    def _clear_reports(self, ctx: click.Context) -> None:
+        from rcfc_conformance.reports.files import ReportFiles
+
+        lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+        lenient.allow_interspersed_args = True
+        given, _, _ = self.make_parser(lenient).parse_args(list(ctx.meta["rcfc.arguments"]))
+        paths = {name: value for name, value in given.items() if isinstance(value, str)}
+        with suppress(InputError):
+            files = ReportFiles(paths.get("html"), paths.get("junit"), paths.get("bundle"))
+            files.clear([paths.get("saved")])
+
+
+def printer(as_json: bool, verbose: bool) -> Callable[["Report"], None]:
+    from rcfc_conformance.reports.terminal import summary_lines
+
+    if as_json:
+        return lambda report: emit_json(report.as_json())
+    return lambda report: emit_lines(summary_lines(report, verbose))
