@@ -42,6 +42,8 @@ from .core.query.header import MAX_SENT as MAX_SENT
 from .core.query.header import WIDTHS as WIDTHS
 from .core.query.header import parts as parts
 from .core.query.header import unpack_header as unpack_header
+from .core.query.local import LocalPart as LocalPart
+from .core.query.local import local_codec as local_codec
 from .core.query.local_tables import CONTEXTS as CONTEXTS
 from .core.query.local_tables import MAX_SYMBOLS as MAX_SYMBOLS
 from .core.query.local_tables import TOTAL as TOTAL

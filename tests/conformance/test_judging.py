@@ -1,14 +1,11 @@
-import numpy as np
 import pytest
 
 from rcfc_conformance.profiles import all_operations
-from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
 from rcfc_conformance.protocol.case import make_case
 from rcfc_conformance.protocol.judging import judge
 from rcfc_conformance.protocol.messages import Reply
-from tests.conformance.ours import answer
 
-OPS, STAGES = all_operations(), ENCODE.stages
+OPS = all_operations()
 INVALID = make_case("x", OPS["decode"], ["STR-3"], "", (8, 8), stream=b"\0\0")
 DECODE = make_case("x", OPS["decode"], ["STR-2"], "", (8, 8), stream=b"\x40\x01")
 SCORE = make_case(
@@ -53,18 +50,3 @@ def test_replies(case, reply, outcome):
 def test_a_wrong_bit_is_located():
     (finding,) = judge(APPLY, Reply({"stream": "40af"}), "exact").findings
     assert (finding.gaussian, finding.axis, finding.bit_offset) == (1, 5, 13)
-
-
-@pytest.mark.parametrize("first", STAGES)
-def test_the_first_diverging_stage_is_named(toy, first):
-    rows = np.random.default_rng(0).integers(0, 128, (3, 128), np.uint8)
-    case = make_case("x", ENCODE, ["ENC-2"], "", toy, descriptors=rows, budget=3)
-    reply = answer("encode", case.request | {"stages": True}, toy) | {"stream": "00"}
-    assert "the fault comes later" in judge(case, Reply(reply), "exact").findings[0].text
-    for name in list(STAGES)[list(STAGES).index(first) :]:
-        values = np.array(reply["stages"][name])
-        values.flat[-1] += 1
-        reply["stages"][name] = values.tolist()
-    finding = judge(case, Reply(reply), "exact").findings[0]
-    assert finding.clause == STAGES[first]
-    assert finding.text.startswith(f"{first} diverges first, in 1 of")

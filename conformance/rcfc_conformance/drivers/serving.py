@@ -23,9 +23,14 @@ def respond(request: Fields) -> Fields:
     operation = all_operations().get(request["op"])
     if operation is None:
         return {"unsupported": f"no operation {request['op']}"}
-    if not operation.sections:
-        return operation.answer(request, None)
-    return operation.answer(request, _load_model(request.get("model_file") or request["model"]))
+    model = None
+    if operation.sections:
+        model = _load_model(request.get("model_file") or request["model"])
+    answer = operation.answer(request, model)
+    if not request.get("stages") or "rejected" in answer:
+        return answer
+    values = operation.stage_values(request, model)
+    return {**answer, "stages": {name: array.tolist() for name, array in values.items()}}
 
 
 def serve(requests: BinaryIO, replies: BinaryIO, handle: Responder = respond) -> None:

@@ -1,7 +1,8 @@
 """Judging gives one case its outcome. Every way in, and every command, comes through here.
 
 What all operations share is settled here: lost replies, refusals and rejections. Whether a result
-is right is the operation's own business.
+is right is the operation's own business. Intermediate values that were asked for must be right
+wherever the result must be exact. Elsewhere they only help to explain a failure.
 """
 
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.findings import Finding, printable
 from rcfc_conformance.protocol.messages import Lost, Reply, Response
+from rcfc_conformance.protocol.stages import stage_findings
 from rcfc_conformance.protocol.terms import (
     CRASHED,
     EXACT,
@@ -63,8 +65,17 @@ def judge(case: Case, response: Response | None, level: Level) -> Result:
         findings = (Finding("rejection", case.clauses[0], f"rejected valid input: {said}"),)
     else:
         findings = tuple(case.operation.assess(case, response, level))
-    reached = lowest_level(EXACT, *(finding.level for finding in findings))
+    failed = not reaches(_level_of(findings), level)
+    exact = level == EXACT or not case.operation.has_levels
+    if failed or exact:
+        reported = response.any_stages if failed else response.stages
+        findings = (*stage_findings(case, reported, exact, failed), *findings)
+    reached = _level_of(findings)
     return Result(case, PASS if reaches(reached, level) else FAIL, response, findings, reached)
+
+
+def _level_of(findings: tuple[Finding, ...]) -> Level:
+    return lowest_level(EXACT, *(finding.level for finding in findings))
 
 
 def _accepted(case: Case) -> Finding:

@@ -42,6 +42,13 @@ class Reply:
     """What an implementation answered to one request."""
 
     fields: Mapping[str, object]
+    stages: object = None
+    """The intermediate values, if the case was asked again for them."""
+
+    @property
+    def any_stages(self) -> object:
+        """Those, or any that came unasked. Bundles of release 1.0.0 hold theirs in that way."""
+        return self.fields.get("stages") if self.stages is None else self.stages
 
     def bytes_of(self, field: str) -> bytes | None:
         """The bytes of a field, in either letter case and with any spaces between them."""

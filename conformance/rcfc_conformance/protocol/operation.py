@@ -25,8 +25,12 @@ if TYPE_CHECKING:
 
     from rcfc import Model
     from rcfc_conformance.protocol.case import Case
+    from rcfc_conformance.protocol.stages import Comparison, Values
 
 RequestT = TypeVar("RequestT", bound=Request)
+
+MAX_STAGE_VALUES = 2_000_000
+"""So many numbers fit into a reply."""
 
 
 class Operation(ABC, Generic[RequestT]):
@@ -45,6 +49,8 @@ class Operation(ABC, Generic[RequestT]):
     """The model sections that the answer depends on. With none, k and d are enough."""
     stages: Mapping[str, str] = MappingProxyType({})
     """The intermediate values that an adapter may report, in order, each with its clause."""
+    stage_gaussians: Mapping[str, int] = MappingProxyType({})
+    """For each stage that has one, which of its indices counts Gaussians."""
     has_levels = False
     """Whether an answer other than ours can pass, at a level below the exact one."""
     input_forms: Mapping[str, Callable[[Fields], bytes]] = MappingProxyType({})
@@ -98,6 +104,19 @@ class Operation(ABC, Generic[RequestT]):
     def bit_matrix(self, case: Case, reply: Reply) -> NDArray[np.uint8] | None:
         """The k × d signature in a reply, for a report to draw, if it has one."""
         return None
+
+    def stage_values(self, request: Fields, model: Model | None) -> Mapping[str, Values]:
+        """Our value of each of `stages` that a valid request has, as an array of integers."""
+        return {}
+
+    def stage_size(self, case: Case) -> int:
+        """About how many numbers the stages of a case hold, or 0 if they are never asked for."""
+        size = sum(len(case.input[field]) for field in self.files) * case.repeat
+        return size + 1 if size <= MAX_STAGE_VALUES else 0
+
+    def stage_clause(self, case: Case, stage: Comparison) -> str:
+        """The clause to blame where this is the first stage that is wrong."""
+        return self.stages[stage.name]
 
     def stored_stages(self, case: Case) -> Fields:
         """The intermediate values as a vector file holds them. Empty if there are none."""

@@ -224,13 +224,13 @@ def _same(first: Case, second: Case) -> bool:
 
 def _as_json(response: Response) -> Fields:
     if isinstance(response, Reply):
-        return {"reply": response.fields}
+        return {"reply": response.fields, "stages": response.stages}
     return {"reply": None, "outcome": response.outcome, "note": response.note}
 
 
 def _from_json(stored: Fields) -> Response:
     if isinstance(stored["reply"], dict):
-        return Reply(stored["reply"])
+        return Reply(stored["reply"], stored.get("stages"))
     if stored["reply"] is None and stored["outcome"] in (CRASHED, TIMED_OUT, UNSUPPORTED):
         return Lost(stored["outcome"], str(stored["note"]))
     raise InputError("has a response that is neither a reply nor a failure")

@@ -5,10 +5,12 @@ still be judged and reported.
 """
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from queue import SimpleQueue
 from typing import Any
 
@@ -20,10 +22,11 @@ from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import judge
 from rcfc_conformance.protocol.messages import Lost, Reply, Response
-from rcfc_conformance.protocol.terms import FAIL, LEAST_CAPACITY, TIMED_OUT, UNSUPPORTED
+from rcfc_conformance.protocol.terms import EXACT, FAIL, TIMED_OUT, UNSUPPORTED
 from rcfc_conformance.runner.known_failures import read_known_failures
 from rcfc_conformance.runner.planning import Selection, make_plan
 from rcfc_conformance.runner.record import Record
+from rcfc_conformance.runner.stage_sample import can_report_stages, stage_sample
 from rcfc_conformance.vectors.reading import load_vectors
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -31,7 +34,8 @@ Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
 # An implementation that has stopped answering would otherwise take hours to fail.
 _MAX_TIMEOUTS_IN_A_ROW = 5
-_MAX_STAGE_REQUESTS = 20
+_FAILURES_ASKED_FOR_STAGES = 12
+"""For each operation."""
 
 
 def no_progress(items: Iterable[Any], total: int, unit: str) -> Iterable[Any]:
@@ -67,7 +71,7 @@ class Execution:
         self._idle: SimpleQueue[Driver] = SimpleQueue()
         for driver in drivers:
             self._idle.put(driver)
-        self._stage_requests = _MAX_STAGE_REQUESTS if record.plan.claim.stages else 0
+        self._failures_asked: Counter[str] = Counter()
         self._timeouts = 0
         self._lock = threading.Lock()
 
@@ -123,17 +127,24 @@ class Execution:
             self.record.stopped = self.record.stopped or reason
 
     def _with_stages(self, driver: Driver, case: Case, response: Response) -> Response:
-        """Ask a failed case again, for its intermediate values. The first answer stands."""
+        """Ask a case again, for its intermediate values. The first answer stands."""
         plan = self.record.plan
-        if (
-            self._stage_requests > 0
-            and case.operation.stages
-            and isinstance(response, Reply)
-            and case.descriptor_count <= LEAST_CAPACITY
-            and judge(case, response, plan.selection.level).outcome == FAIL
-        ):
-            self._stage_requests -= 1
+        if plan.claim.stages and isinstance(response, Reply) and self._wants_stages(case, response):
             again = driver.ask(case, plan.wire_id(case), stages=True)
-            if isinstance(again, Reply) and "stages" in again.fields:
-                return Reply({**response.fields, "stages": again.fields["stages"]})
+            if isinstance(again, Reply):
+                return replace(response, stages=again.fields.get("stages"))
         return response
+
+    def _wants_stages(self, case: Case, reply: Reply) -> bool:
+        level, name = self.record.plan.selection.level, case.operation.name
+        if case.id in self._sample and (level == EXACT or not case.operation.has_levels):
+            return True
+        if self._failures_asked[name] >= _FAILURES_ASKED_FOR_STAGES or not can_report_stages(case):
+            return False
+        failed = judge(case, reply, level).outcome == FAIL
+        self._failures_asked[name] += failed
+        return failed
+
+    @cached_property
+    def _sample(self) -> set[str]:
+        return stage_sample(self.record.plan.cases)

@@ -33,12 +33,12 @@ class Prediction:
     def __init__(self, descriptors: NDArray[np.uint8], model: Model, count: int) -> None:
         self._tables = local_tables(model)
         self._count = count
-        self._gradients = encoder.fisher_gradients(descriptors, model.tables)
-        self._ranking = encoder.rank(self._gradients, model.tables)
+        self.gradients = encoder.fisher_gradients(descriptors, model.tables)
+        self._ranking = encoder.rank(self.gradients, model.tables)
 
     @cached_property
     def matrix(self) -> BitMatrix:
-        matrix = self._gradients > 0
+        matrix = self.gradients > 0
         matrix[self._ranking[self._count :]] = False
         return matrix
 
@@ -47,25 +47,29 @@ class Prediction:
         return Signature.from_matrix(self.matrix)
 
     @cached_property
-    def _beliefs(self) -> tuple[BitMatrix, Integers]:
-        return _beliefs(self._gradients, self._ranking, self._count, self._tables.noise_floor)
+    def beliefs(self) -> tuple[BitMatrix, Integers]:
+        """The guesses and the doubts. Column 0 is the mask, and the rest are the signs."""
+        return _beliefs(self.gradients, self._ranking, self._count, self._tables.noise_floor)
 
     def write_coded(self, matrix: BitMatrix, trusts: Trusts | None = None) -> bytes:
         """Code the signature `matrix`, by default with the trusts that make it shortest."""
-        guesses, doubts = self._beliefs
+        guesses, doubts = self.beliefs
         if trusts is None:
             lengths = _tally(matrix, guesses, doubts) @ _lengths(self._tables)
             mask_trust, sign_trust = lengths.argmin(axis=1).tolist()
             trusts = mask_trust, sign_trust
         elif not all(0 <= trust < TRUSTS for trust in trusts):
             raise InputError(f"a trust is from 0 to {TRUSTS - 1}, not {trusts}")
-        odds = self._tables.flip_odds
-        return arithmetic.write_code(_intervals(matrix, guesses, doubts, odds, trusts))
+        return arithmetic.write_code(self.intervals(matrix, trusts))
+
+    def intervals(self, matrix: BitMatrix, trusts: Trusts) -> Integers:
+        """The start and the frequency of each decision of the coded residual."""
+        return _intervals(matrix, *self.beliefs, self._tables.flip_odds, trusts)
 
     def read_coded(self, data: bytes) -> tuple[BitMatrix, Trusts]:
-        matrix = np.zeros(self._gradients.shape, np.bool_)
+        matrix = np.zeros(self.gradients.shape, np.bool_)
         code, odds = arithmetic.padded(data), self._tables.flip_odds
-        fault, mask_trust, sign_trust = _read(code, *self._beliefs, odds, matrix)
+        fault, mask_trust, sign_trust = _read(code, *self.beliefs, odds, matrix)
         if fault == _ZERO_WORD:
             raise CODED_ZERO_WORD.at(0, "the coded residual gives a word that is all zero")
         if fault == _BAD_CODE:

@@ -116,11 +116,13 @@ class LocalCodec:
         sums = values.T @ self._synthesis[: len(values)]
         return kernels.to_descriptors(sums, self._centre, self._preprocessing == "root")
 
-    def write(self, part: LocalPart) -> bytes:
+    def intervals(self, part: LocalPart) -> Integers:
+        """The start and the frequency of each decision of the local part."""
         positions, grades = part.grid.intervals(part.cells), self.tables.grades(part.level)
-        return arithmetic.write_code(
-            kernels.all_intervals(positions, part.symbols, grades, self._quantisers)
-        )
+        return kernels.all_intervals(positions, part.symbols, grades, self._quantisers)
+
+    def write(self, part: LocalPart) -> bytes:
+        return arithmetic.write_code(self.intervals(part))
 
     def read(self, data: bytes, grid: Grid, level: int, count: int) -> LocalPart:
         grades = self.tables.grades(level)

@@ -6,9 +6,12 @@ residual can also be asked alone, which tells its faults from those of the local
 
 from typing import TypedDict
 
+import numpy as np
+
 import rcfc
 from rcfc import Model
 from rcfc.toolkit import (
+    DESCRIPTOR_LENGTH,
     FORMS,
     LOCAL,
     POINTS,
@@ -16,18 +19,24 @@ from rcfc.toolkit import (
     Choices,
     Grid,
     Prediction,
+    local_codec,
     pack,
+    parts,
     write_query,
 )
 from rcfc_conformance.profiles.draws import Descriptors
+from rcfc_conformance.profiles.query import stages
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
     SignatureOperation,
     descriptors_of,
     signature_of,
 )
-from rcfc_conformance.protocol.messages import Hex, Request, StreamAnswer
-from rcfc_conformance.protocol.operation import Operation
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.messages import Fields, Hex, Request, StreamAnswer
+from rcfc_conformance.protocol.operation import Operation, RequestT
+from rcfc_conformance.protocol.stages import Values
+from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 
 
 class PredictionRequest(Request):
@@ -74,14 +83,24 @@ class DecodeQueryAnswer(TypedDict):
     signature: Hex
 
 
-class EncodeQuery(Operation[EncodeQueryRequest]):
-    name = "encode-query"
+class QueryOperation(Operation[RequestT]):
     profile = "query"
+    sections = (SIGNATURE, LOCAL)
+    stage_gaussians = stages.GAUSSIANS
+
+    def stage_size(self, case: Case) -> int:
+        k, d = case.shape
+        count = max(case.descriptor_count, len(case.expected.get("x", ())))
+        return 5 * (count * DESCRIPTOR_LENGTH + k * d) if count <= LEAST_CAPACITY else 0
+
+
+class EncodeQuery(QueryOperation[EncodeQueryRequest]):
+    name = "encode-query"
     clause = "QRY-5"
+    stages = stages.WRITING_QUERY
     files = ("descriptors",)
     input_forms = DESCRIPTOR_FORMS
     results = byte_results = ("stream",)
-    sections = (SIGNATURE, LOCAL)
 
     def compute(self, request: EncodeQueryRequest, model: Model | None) -> StreamAnswer:
         assert model
@@ -96,16 +115,23 @@ class EncodeQuery(Operation[EncodeQueryRequest]):
         )
         return {"stream": write_query(descriptors_of(request), model, choices).hex()}
 
+    def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
+        assert model
+        values = _query_stages(bytes.fromhex(self.answer(request, model)["stream"]), model)
+        values["order"] = order = np.argsort(np.array(request["cells"], np.int64), kind="stable")
+        coefficients = local_codec(model).analyse(descriptors_of(request)[order])
+        values["coefficients"] = coefficients[np.flatnonzero(values["grades"])].astype(np.int64)
+        return stages.only(values, self.stages)
 
-class DecodeQuery(SignatureOperation[DecodeQueryRequest]):
+
+class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQueryRequest]):
     name = "decode-query"
-    profile = "query"
     clause = "QRY-6"
+    stages = stages.READING_QUERY
     files = ("stream",)
     results = tuple(DecodeQueryAnswer.__annotations__)
     byte_results = ("reconstructed", "predicted", "signature")
     signature_results = ("predicted", "signature")
-    sections = (SIGNATURE, LOCAL)
 
     def compute(self, request: DecodeQueryRequest, model: Model | None) -> DecodeQueryAnswer:
         assert model
@@ -123,15 +149,18 @@ class DecodeQuery(SignatureOperation[DecodeQueryRequest]):
             "signature": bytes(query.signature).hex(),
         }
 
+    def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
+        assert model
+        return stages.only(_query_stages(bytes.fromhex(request["stream"]), model), self.stages)
 
-class MakeCoded(Operation[MakeCodedRequest]):
+
+class MakeCoded(QueryOperation[MakeCodedRequest]):
     name = "make-coded"
-    profile = "query"
     clause = "ARI-4"
+    stages = stages.WRITING_CODED
     files = ("original", "descriptors")
     input_forms = DESCRIPTOR_FORMS
     results = byte_results = ("stream",)
-    sections = (SIGNATURE, LOCAL)
 
     def compute(self, request: MakeCodedRequest, model: Model | None) -> StreamAnswer:
         assert model
@@ -140,20 +169,49 @@ class MakeCoded(Operation[MakeCodedRequest]):
         prediction = prediction_of(descriptors_of(request), model, request["point"])
         return {"stream": prediction.write_coded(original, trusts).hex()}
 
+    def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
+        assert model
+        prediction = prediction_of(descriptors_of(request), model, request["point"])
+        return _coded_stages(
+            prediction, bytes.fromhex(self.answer(request, model)["stream"]), model
+        )
 
-class ApplyCoded(SignatureOperation[ApplyCodedRequest]):
+
+class ApplyCoded(QueryOperation[ApplyCodedRequest], SignatureOperation[ApplyCodedRequest]):
     name = "apply-coded"
-    profile = "query"
     clause = "ARI-4"
+    stages = stages.READING_CODED
     files = ("residual", "descriptors")
     input_forms = DESCRIPTOR_FORMS
-    sections = (SIGNATURE, LOCAL)
 
     def compute(self, request: ApplyCodedRequest, model: Model | None) -> StreamAnswer:
         assert model
         prediction = prediction_of(descriptors_of(request), model, request["point"])
         matrix, _ = prediction.read_coded(bytes.fromhex(request["residual"]))
         return {"stream": pack(matrix).hex()}
+
+    def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
+        assert model
+        prediction = prediction_of(descriptors_of(request), model, request["point"])
+        return _coded_stages(prediction, bytes.fromhex(request["residual"]), model)
+
+
+def _query_stages(data: bytes, model: Model) -> dict[str, Values]:
+    """The stages that a valid query holds, whichever way it is going."""
+    header = rcfc.decode_query(data, model).header
+    local_part, global_part = parts(header)
+    grid = Grid(header.width, header.height, header.cell)
+    part = local_codec(model).read(data[local_part], grid, header.level, header.descriptor_count)
+    values = stages.of_local_part(part, model)
+    prediction = prediction_of(values["reconstructed"], model, header.point)
+    if FORMS[header.form] == "coded":
+        return values | _coded_stages(prediction, data[global_part], model)
+    return values | stages.of_prediction(prediction, model)
+
+
+def _coded_stages(prediction: Prediction, data: bytes, model: Model) -> dict[str, Values]:
+    decisions = prediction.intervals(*prediction.read_coded(data))
+    return stages.of_prediction(prediction, model) | {"coded_decisions": decisions}
 
 
 def prediction_of(descriptors: Descriptors, model: Model, point: int) -> Prediction:

@@ -1,12 +1,12 @@
 """The `encode` operation, and `judge`, whose vectors bind those who write a judge of the levels."""
 
 from collections.abc import Iterator
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 from weakref import WeakKeyDictionary
 
 import rcfc
 from rcfc import InputError, Model
-from rcfc.toolkit import SIGNATURE
+from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE
 from rcfc_conformance.profiles.signature_encoder import stages
 from rcfc_conformance.profiles.signature_encoder.levels import Reference
 from rcfc_conformance.profiles.signatures import (
@@ -18,7 +18,8 @@ from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.findings import Finding
 from rcfc_conformance.protocol.messages import Fields, Hex, Reply, Request, StreamAnswer
 from rcfc_conformance.protocol.operation import Operation
-from rcfc_conformance.protocol.terms import Level, reaches
+from rcfc_conformance.protocol.stages import Values
+from rcfc_conformance.protocol.terms import LEAST_CAPACITY, Level
 
 _references: WeakKeyDictionary[Case, Reference] = WeakKeyDictionary()
 
@@ -26,11 +27,6 @@ _references: WeakKeyDictionary[Case, Reference] = WeakKeyDictionary()
 class EncodeRequest(Request):
     descriptors: Hex
     budget: int
-    stages: NotRequired[bool]
-
-
-class EncodeAnswer(StreamAnswer):
-    stages: NotRequired[Fields]
 
 
 class JudgeRequest(EncodeRequest):
@@ -47,17 +43,22 @@ class Encode(SignatureOperation[EncodeRequest]):
     clause = "ENC-10"
     files = ("descriptors",)
     sections = (SIGNATURE,)
-    stages = stages.CLAUSES
+    stages, stage_gaussians = stages.CLAUSES, stages.GAUSSIANS
     has_levels = True
     input_forms = DESCRIPTOR_FORMS
 
-    def compute(self, request: EncodeRequest, model: Model | None) -> EncodeAnswer:
+    def compute(self, request: EncodeRequest, model: Model | None) -> StreamAnswer:
         assert model
-        if not request.get("stages"):
-            return {"stream": rcfc.encode(descriptors_of(request), model, request["budget"]).hex()}
-        trace = rcfc.trace(descriptors_of(request), model, request["budget"])
-        values = {name: getattr(trace, name).tolist() for name in self.stages}
-        return {"stream": trace.stream.hex(), "stages": values}
+        return {"stream": rcfc.encode(descriptors_of(request), model, request["budget"]).hex()}
+
+    def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
+        assert model
+        return stages.compute(descriptors_of(request), model)
+
+    def stage_size(self, case: Case) -> int:
+        (k, d), count = case.shape, case.descriptor_count
+        size = count * (DESCRIPTOR_LENGTH + d + 2 * k) + k * d
+        return size if 0 < count <= LEAST_CAPACITY else 0
 
     def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
         data = reply.bytes_of("stream")
@@ -67,10 +68,7 @@ class Encode(SignatureOperation[EncodeRequest]):
         reference = reference_of(case)
         if reference.stream.hex() != case.expected["stream"]:
             raise InputError(f"our own codec fails {case.id}, so this installation cannot judge")
-        assessment = reference.assess(data)
-        if not reaches(assessment.level, level):
-            yield from stages.first_diverging(reference, reply, level)
-        yield from assessment.findings
+        yield from reference.assess(data).findings
 
     def stored_stages(self, case: Case) -> Fields:
         return stages.stored(case)

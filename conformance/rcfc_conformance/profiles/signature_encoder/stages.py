@@ -4,68 +4,45 @@ A stream shows only signs and a selection. The stages show where a wrong one beg
 """
 
 import hashlib
-from collections.abc import Iterator
 
 import numpy as np
 
 import rcfc
+from rcfc import Model
 from rcfc.toolkit import DEFAULT_MODEL, DESCRIPTOR_LENGTH, selection_keys
-from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.protocol.case import Case
-from rcfc_conformance.protocol.findings import Finding
-from rcfc_conformance.protocol.messages import Fields, Reply
-from rcfc_conformance.protocol.terms import EXACT, Level
+from rcfc_conformance.protocol.messages import Fields
+from rcfc_conformance.protocol.stages import Values
 
 CLAUSES = {
     "preprocessed": "ENC-2",
     "projected": "ENC-3",
+    "costs": "ENC-4",
     "posteriors": "ENC-5",
     "gradients": "ENC-6",
     "keys": "ENC-8",
 }
+GAUSSIANS = {"costs": 1, "posteriors": 1, "gradients": 0, "keys": 0}
+# The codec never holds the costs as such, and released vector files do not either.
+_TRACED = [name for name in CLAUSES if name != "costs"]
 
-# Below the exact level, a stage diverges when it is off by this share of its largest value.
-_TOLERANCE = 0.01
 
-
-def first_diverging(reference: Reference, reply: Reply, level: Level) -> Iterator[Finding]:
-    """The first of the reported intermediate values that is wrong."""
-    stages = reply.fields.get("stages")
-    if not isinstance(stages, dict) or not len(reference.descriptors):
-        return
-    trace = rcfc.trace(reference.descriptors, reference.model, reference.budget)
-    reported = [name for name in CLAUSES if name in stages]
-    for name in reported:
-        ours = getattr(trace, name)
-        try:
-            theirs = np.array(stages[name], np.int64 if level == EXACT else np.float64)
-        except (OverflowError, TypeError, ValueError):
-            theirs = np.empty(0)
-        if theirs.shape != ours.shape:
-            yield Finding("stage", CLAUSES[name], f"{name} is not {ours.shape} 64-bit numbers")
-            return
-        slack = 0 if level == EXACT else _TOLERANCE * np.abs(ours).max()
-        wrong = np.argwhere(~(np.abs(theirs - ours) <= slack))
-        if len(wrong):
-            place = tuple(wrong[0].tolist())
-            text = (
-                f"{name} diverges first, in {len(wrong):,} of {ours.size:,} values: "
-                f"{name}{''.join(f'[{i}]' for i in place)} is {theirs[place]}, not {ours[place]}"
-            )
-            gaussian = {"posteriors": place[-1], "gradients": place[0], "keys": place[0]}.get(name)
-            yield Finding("stage", CLAUSES[name], text, gaussian=gaussian)
-            return
-    if reported:
-        clause = CLAUSES[reported[-1]]
-        yield Finding("stage", clause, f"all agree up to {reported[-1]}, so the fault comes later")
+def compute(descriptors: Descriptors, model: Model) -> dict[str, Values]:
+    trace, tables = rcfc.trace(descriptors, model), model.tables
+    values = {name: getattr(trace, name) for name in _TRACED}
+    distances = [((y - tables.mean) ** 2 * tables.precision).sum(axis=1) for y in trace.projected]
+    shifted = np.array(distances, np.int64).reshape(-1, tables.k) >> tables.precision_shift
+    values["costs"] = shifted + tables.penalty
+    return {name: values[name] for name in CLAUSES}
 
 
 def stored(case: Case) -> Fields:
     """Each stage: the hash of its values as big-endian s64, and perhaps them."""
     assert case.model
     trace = rcfc.trace(descriptors_of(case.input), case.model)
-    values = {name: getattr(trace, name) for name in CLAUSES}
+    values = {name: getattr(trace, name) for name in _TRACED}
     # The first three stages repeat with the descriptors, and the last two come from their sum.
     values["gradients"] = trace.gradients * case.repeat
     values["keys"] = selection_keys(values["gradients"], case.model.tables)
