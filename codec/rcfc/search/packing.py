@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from rcfc.core.signature import validate
@@ -19,7 +20,10 @@ from rcfc.errors import InputError, naming
 from rcfc.jit import kernel
 from rcfc.search.blocks import LANES, MASK_BYTES, Integers, Octets, Words, count_strips
 
-Places = NDArray[np.uint64]
+Masks = NDArray[np.uint64]
+"""Shape (strips, k): a bit for each lane of the strip that selects the Gaussian."""
+
+_ONE = np.uint64(1)
 
 
 def refuse(stream: bytes, k: int, d: int, name: str) -> AssertionError:
@@ -33,18 +37,24 @@ def pack(streams: Sequence[bytes], k: int, d: int, name_of: Callable[[int], str]
     """`name_of` gives the name, for an error, of the stream at a position."""
     data = np.frombuffer(b"".join(streams), np.uint8)
     lengths = np.fromiter(map(len, streams), np.int64, len(streams))
-    width, strips = d // 8, count_strips(len(streams))
-    counts, present = np.zeros((strips, LANES), np.uint16), np.zeros((strips, k), np.uint8)
-    valid = _count(data, lengths, (0,) * width, counts.reshape(-1), present)
+    word_bytes, strips = (0,) * (d // 8), count_strips(len(streams))
+    counts, masks = np.zeros((strips, LANES), np.uint16), np.zeros((strips, k), np.uint64)
+    valid = _read_masks(data, lengths, word_bytes, counts.reshape(-1), masks)
     if valid < len(streams):
         raise refuse(streams[valid], k, d, name_of(valid))
-    sizes = strips * MASK_BYTES + width * present.sum(axis=0, dtype=np.int64)
-    starts = (np.cumsum(sizes) - sizes).astype(np.uint32)
-    runs = np.empty(sizes.sum() + MASK_BYTES + width * LANES, np.uint8)
-    runs[sizes.sum() :] = 0
-    _pack(data, lengths, (0,) * width, present, starts.astype(np.uint64), runs)
-    starts.flags.writeable = counts.flags.writeable = runs.flags.writeable = False
-    return Words(starts, counts, runs)
+    first_words = (np.cumsum(lengths) - lengths + k // 8).astype(np.uint64)
+    starts, runs = _room(masks, d // 8)
+    _pack(data, first_words, word_bytes, masks, starts.astype(np.int64), runs)
+    return _frozen(Words(starts, counts, runs))
+
+
+def pack_version_1(words: Octets, counts: NDArray[np.uint16]) -> Words:
+    """Leave the absent words out of an array indexed [Gaussian][strip][byte of the word][lane]."""
+    word_bytes, masks = (0,) * words.shape[2], np.empty((len(counts), len(words)), np.uint64)
+    _find_version_1_masks(words, word_bytes, masks)
+    starts, runs = _room(masks, len(word_bytes))
+    _pack_version_1(words, word_bytes, masks, runs)
+    return _frozen(Words(starts, counts, runs))
 
 
 def unpack(words: Words, size: int, d: int) -> list[bytes]:
@@ -54,32 +64,22 @@ def unpack(words: Words, size: int, d: int) -> list[bytes]:
     data = np.zeros(bounds[-1], np.uint8)
     if not _unpack(words.starts.astype(np.int64), words.runs, width, bounds, data):
         raise InputError("the index is damaged: a block's masks disagree with its counts")
-    return _split(data, bounds)
-
-
-def unpack_version_1(words: Octets, size: int) -> list[bytes]:
-    """The streams of an array that is indexed [Gaussian][strip][byte of the word][lane]."""
-    k, _, width, _ = words.shape
-    data, bounds = np.zeros(size * (k // 8 + k * width), np.uint8), np.zeros(size + 1, np.int64)
-    _unpack_version_1(words, (0,) * width, bounds, data)
-    return _split(data, bounds)
-
-
-def _split(data: Octets, bounds: Integers) -> list[bytes]:
-    joined = data[: bounds[-1]].tobytes()
+    joined = data.tobytes()
     return [joined[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
-@kernel
-def list_gaussians(stream: Octets, k: int, gaussians: Places) -> int:
-    """List the Gaussians in a stream's mask, and count them. `gaussians` has room for one more."""
-    count = np.uint64(0)
-    for byte in range(k >> 3):
-        mask = stream[byte]
-        for bit in range(8):
-            gaussians[count] = 8 * byte + bit
-            count += np.uint64((mask >> (7 - bit)) & 1)
-    return int(count)
+def _room(masks: Masks, width: int) -> tuple[NDArray[np.uint32], Octets]:
+    """The start of each run, and an array for them all in which only the padding is written."""
+    sizes = len(masks) * MASK_BYTES + width * np.bitwise_count(masks).sum(axis=0, dtype=np.int64)
+    runs = np.empty(sizes.sum() + MASK_BYTES + width * LANES, np.uint8)
+    runs[sizes.sum() :] = 0
+    return (np.cumsum(sizes) - sizes).astype(np.uint32), runs
+
+
+def _frozen(words: Words) -> Words:
+    for array in words:
+        array.flags.writeable = False
+    return words
 
 
 @kernel
@@ -105,61 +105,63 @@ def is_valid(stream: Octets, k: int, word_bytes: tuple[int, ...]) -> bool:
 
 
 @kernel
-def _count(
+def _read_masks(
     data: Octets,
     lengths: Integers,
     word_bytes: tuple[int, ...],
     counts: NDArray[np.uint16],
-    present: Octets,
+    masks: Masks,
 ) -> int:
-    """Count words by reference, and by strip and Gaussian. Return where an invalid stream is."""
-    k, start = present.shape[1], 0
+    """Fill `counts` and `masks` from joined streams. Return how many precede an invalid one."""
+    k, start = masks.shape[1], 0
     for position in range(len(lengths)):
-        stream, in_strip = data[start : start + lengths[position]], present[position // LANES]
+        stream, of_strip = data[start : start + lengths[position]], masks[position // LANES]
         if not is_valid(stream, k, word_bytes):
             return position
         counts[position] = (len(stream) - (k >> 3)) // len(word_bytes)
+        lane = np.uint64(position % LANES)
         for byte in range(k >> 3):
-            mask = stream[byte]
+            bits = np.uint64(stream[byte])
             for bit in range(8):
-                in_strip[np.uint64(8 * byte + bit)] += (mask >> (7 - bit)) & 1
+                of_strip[np.uint64(8 * byte + bit)] |= ((bits >> np.uint64(7 - bit)) & _ONE) << lane
         start += len(stream)
     return len(lengths)
 
 
 @kernel
+def _write_mask(runs: Octets, start: int, mask: np.uint64) -> int:
+    """Return the number of its lanes."""
+    for byte in range(MASK_BYTES):
+        runs[np.uint64(start + byte)] = (mask >> np.uint64(8 * byte)) & np.uint64(255)
+    count = 0
+    while mask:
+        mask, count = mask & (mask - _ONE), count + 1
+    return count
+
+
+@kernel
 def _pack(
     data: Octets,
-    lengths: Integers,
+    next_words: NDArray[np.uint64],
     word_bytes: tuple[int, ...],
-    present: Octets,
-    ends: Places,
+    masks: Masks,
+    ends: Integers,
     runs: Octets,
 ) -> None:
-    """Write the runs a strip at a time. `ends` has where each one ends so far."""
-    k, width, start = len(ends), len(word_bytes), 0
-    gaussians, places = np.empty(k + 1, np.uint64), np.empty(k, np.uint64)
-    masks = np.empty(k, np.uint64)
-    for strip in range(len(present)):
-        in_strip = present[strip]
-        for gaussian in range(k):
-            masks[gaussian], places[gaussian] = 0, ends[gaussian] + np.uint64(MASK_BYTES)
-        for lane in range(min(LANES, len(lengths) - strip * LANES)):
-            stream = data[start : start + lengths[strip * LANES + lane]]
-            body, bit = stream[k >> 3 :], np.uint64(1) << np.uint64(lane)
-            for slot in range(list_gaussians(stream, k, gaussians)):
-                chosen = gaussians[slot]
-                place, stride = places[chosen], np.uint64(in_strip[chosen])
-                masks[chosen] |= bit
-                places[chosen] = place + np.uint64(1)
+    """`next_words` follows each stream through `data`, and `ends` each run through `runs`."""
+    width = len(word_bytes)
+    for strip in range(len(masks)):
+        of_lane = next_words[strip * LANES :]
+        for gaussian in range(len(ends)):
+            mask, first = masks[strip, gaussian], ends[gaussian] + MASK_BYTES
+            count = _write_mask(runs, ends[gaussian], mask)
+            for slot in range(first, first + count):
+                lane, mask = trailing_zeros(mask), mask & (mask - _ONE)
+                word = of_lane[lane]
+                of_lane[lane] = word + np.uint64(width)
                 for byte in range(width):
-                    runs[place + np.uint64(byte) * stride] = body[np.uint64(slot * width + byte)]
-            start += len(stream)
-        for gaussian in range(k):
-            end, mask = ends[gaussian], masks[gaussian]
-            for byte in range(MASK_BYTES):
-                runs[end + np.uint64(byte)] = (mask >> np.uint64(8 * byte)) & np.uint64(255)
-            ends[gaussian] = end + np.uint64(MASK_BYTES + width * int(in_strip[gaussian]))
+                    runs[np.uint64(slot + byte * count)] = data[word + np.uint64(byte)]
+            ends[gaussian] = first + width * count
 
 
 @kernel
@@ -188,18 +190,27 @@ def _unpack(cursors: Integers, runs: Octets, width: int, bounds: Integers, data:
 
 
 @kernel
-def _unpack_version_1(
-    words: Octets, word_bytes: tuple[int, ...], bounds: Integers, data: Octets
-) -> None:
-    k, width = len(words), len(word_bytes)
-    for position in range(len(bounds) - 1):
-        strip, lane = np.uint64(position // LANES), np.uint64(position % LANES)
-        stream, end = data[bounds[position] :], k >> 3
-        for gaussian in range(k):
-            any_bits = 0
-            for byte in range(width):
-                stream[np.uint64(end + byte)] = value = words[gaussian, strip, byte, lane]
-                any_bits |= int(value)
-            stream[gaussian >> 3] |= (any_bits != 0) << (7 - (gaussian & 7))
-            end += width * (any_bits != 0)
-        bounds[position + 1] = bounds[position] + end
+def _find_version_1_masks(words: Octets, word_bytes: tuple[int, ...], masks: Masks) -> None:
+    for gaussian in range(len(words)):
+        for strip in range(len(masks)):
+            mask = np.uint64(0)
+            for lane in range(LANES):
+                any_bits = np.uint8(0)
+                for byte in range(len(word_bytes)):
+                    any_bits |= words[gaussian, strip, byte, lane]
+                mask |= np.uint64(any_bits != 0) << np.uint64(lane)
+            masks[strip, gaussian] = mask
+
+
+@kernel
+def _pack_version_1(words: Octets, word_bytes: tuple[int, ...], masks: Masks, runs: Octets) -> None:
+    width, end = len(word_bytes), 0
+    for gaussian in range(len(words)):
+        for strip in range(len(masks)):
+            mask, first = masks[strip, gaussian], end + MASK_BYTES
+            count = _write_mask(runs, end, mask)
+            for slot in range(first, first + count):
+                lane, mask = trailing_zeros(mask), mask & (mask - _ONE)
+                for byte in range(width):
+                    runs[np.uint64(slot + byte * count)] = words[gaussian, strip, byte, lane]
+            end = first + width * count

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from rcfc.jit import kernel
 from rcfc.search.best import offer
 from rcfc.search.blocks import LANES, Floats, Integers, Octets
-from rcfc.search.packing import Places, is_valid, list_gaussians
+from rcfc.search.packing import is_valid
 from rcfc.search.terms import Sizes, add_terms
 
 # One query waits for memory, which serves a few long runs best. Several share what is in the cache.
@@ -15,7 +15,7 @@ _RUNS_FROM_CACHE = 30
 _TILE_BYTES = 1 << 18
 _MIN_TILE_STRIPS = 8
 
-Rows = tuple[Integers, Places, NDArray[np.uint32]]
+Rows = tuple[Integers, Integers, NDArray[np.uint32]]
 """Queries with a row for each Gaussian that they select: `bounds`, `gaussians` and `words`.
 
 Query q has the rows from bounds[q] to bounds[q + 1]. A word's bytes are each four times over."""
@@ -28,13 +28,17 @@ def read_queries(
     """Split joined streams into rows. The number is how many streams precede an invalid one."""
     width, start = len(word_bytes), 0
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    gaussians = np.empty(len(data) // width + 1, np.uint64)
+    gaussians = np.empty(len(data) // width + 1, np.int64)
     words = np.empty((len(data) // width, width), np.uint32)
     for query in range(len(lengths)):
         stream, first = data[start : start + lengths[query]], bounds[query]
         if not is_valid(stream, k, word_bytes):
             return query, (bounds, gaussians, words)
-        count = list_gaussians(stream, k, gaussians[first:])
+        count = 0
+        for gaussian in range(k):
+            # Every Gaussian is written, and the next overwrites it unless it is selected.
+            gaussians[first + count] = gaussian
+            count += (int(stream[gaussian >> 3]) >> (7 - (gaussian & 7))) & 1
         for slot in range(count):
             for byte in range(width):
                 words[first + slot, byte] = int(stream[(k >> 3) + slot * width + byte]) * 0x01010101
@@ -51,7 +55,7 @@ def scan(
     size: int,
     first_id: int,
     bounds: Integers,
-    gaussians: Places,
+    gaussians: Integers,
     words: NDArray[np.uint32],
     weights: Octets,
     sizes: Sizes,

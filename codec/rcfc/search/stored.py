@@ -149,13 +149,13 @@ class Version1Block(StoredBlock):
         return self.labels.extractors
 
     def read_words(self) -> Words:
-        from rcfc.search.packing import pack, unpack_version_1
+        from rcfc.search.packing import pack_version_1
 
         data = self.file.checked(self.record.offset, self.record.words_bytes, self.record.hash)
         strips = count_strips(self.size)
         words = np.frombuffer(data[: -2 * LANES * strips], np.uint8)
-        streams = unpack_version_1(words.reshape(self.k, strips, self.d // 8, LANES), self.size)
-        return pack(streams, self.k, self.d)
+        counts = np.frombuffer(data, "<u2", offset=len(words)).reshape(strips, LANES)
+        return pack_version_1(words.reshape(self.k, strips, self.d // 8, LANES), counts)
 
     def _read_labels(self) -> Labels:
         """Version 1 has no origins, but only one extractor ever wrote a photo into it."""
