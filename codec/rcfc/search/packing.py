@@ -23,6 +23,8 @@ from rcfc.search.blocks import LANES, MASK_BYTES, Integers, Octets, Words, count
 Masks = NDArray[np.uint64]
 """Shape (strips, k): a bit for each lane of the strip that selects the Gaussian."""
 
+# Enough for each run to be written in long pieces. Odd, like BLOCK_STRIPS.
+_STRIPS_AT_ONCE = 15
 _ONE = np.uint64(1)
 
 
@@ -35,7 +37,8 @@ def refuse(stream: bytes, k: int, d: int, name: str) -> AssertionError:
 
 def pack(streams: Sequence[bytes], k: int, d: int, name_of: Callable[[int], str] = str) -> Words:
     """`name_of` gives the name, for an error, of the stream at a position."""
-    data = np.frombuffer(b"".join(streams), np.uint8)
+    # `_pack` reads one word ahead.
+    data = np.frombuffer(b"".join([*streams, bytes(d // 8)]), np.uint8)
     lengths = np.fromiter(map(len, streams), np.int64, len(streams))
     word_bytes, strips = (0,) * (d // 8), count_strips(len(streams))
     counts, masks = np.zeros((strips, LANES), np.uint16), np.zeros((strips, k), np.uint64)
@@ -53,7 +56,7 @@ def pack_version_1(words: Octets, counts: NDArray[np.uint16]) -> Words:
     word_bytes, masks = (0,) * words.shape[2], np.empty((len(counts), len(words)), np.uint64)
     _find_version_1_masks(words, word_bytes, masks)
     starts, runs = _room(masks, len(word_bytes))
-    _pack_version_1(words, word_bytes, masks, runs)
+    _append_strips(words, word_bytes, masks, starts.astype(np.int64), runs)
     return _frozen(Words(starts, counts, runs))
 
 
@@ -129,39 +132,49 @@ def _read_masks(
 
 
 @kernel
-def _write_mask(runs: Octets, start: int, mask: np.uint64) -> int:
-    """Return the number of its lanes."""
-    for byte in range(MASK_BYTES):
-        runs[np.uint64(start + byte)] = (mask >> np.uint64(8 * byte)) & np.uint64(255)
-    count = 0
-    while mask:
-        mask, count = mask & (mask - _ONE), count + 1
-    return count
-
-
-@kernel
 def _pack(
     data: Octets,
-    next_words: NDArray[np.uint64],
+    first_words: NDArray[np.uint64],
     word_bytes: tuple[int, ...],
     masks: Masks,
     ends: Integers,
     runs: Octets,
 ) -> None:
-    """`next_words` follows each stream through `data`, and `ends` each run through `runs`."""
-    width = len(word_bytes)
-    for strip in range(len(masks)):
-        of_lane = next_words[strip * LANES :]
-        for gaussian in range(len(ends)):
-            mask, first = masks[strip, gaussian], ends[gaussian] + MASK_BYTES
-            count = _write_mask(runs, ends[gaussian], mask)
-            for slot in range(first, first + count):
-                lane, mask = trailing_zeros(mask), mask & (mask - _ONE)
-                word = of_lane[lane]
-                of_lane[lane] = word + np.uint64(width)
+    """Write the runs a few strips at a time. `ends` has where each one ends so far."""
+    k, width = len(ends), len(word_bytes)
+    strips = min(_STRIPS_AT_ONCE, len(masks))
+    words = np.empty((k, strips, width, LANES), np.uint8)
+    for first in range(0, len(masks), strips):
+        for position in range(first * LANES, min((first + strips) * LANES, len(first_words))):
+            strip, lane = np.uint64(position // LANES), np.uint64(position % LANES)
+            word, place = first_words[position], strip - np.uint64(first)
+            for gaussian in range(k):
+                # An absent word is filled with the next one, which costs less than a test.
                 for byte in range(width):
-                    runs[np.uint64(slot + byte * count)] = data[word + np.uint64(byte)]
-            ends[gaussian] = first + width * count
+                    words[gaussian, place, byte, lane] = data[word + np.uint64(byte)]
+                word += ((masks[strip, gaussian] >> lane) & _ONE) * np.uint64(width)
+        _append_strips(words, word_bytes, masks[first : first + strips], ends, runs)
+
+
+@kernel
+def _append_strips(
+    words: Octets, word_bytes: tuple[int, ...], masks: Masks, ends: Integers, runs: Octets
+) -> None:
+    """Add to each run its masks and present words. `words` is indexed as in version 1."""
+    width = len(word_bytes)
+    for gaussian in range(len(ends)):
+        for strip in range(len(masks)):
+            mask, start, count = masks[strip, gaussian], ends[gaussian], 0
+            for byte in range(MASK_BYTES):
+                runs[np.uint64(start + byte)] = (mask >> np.uint64(8 * byte)) & np.uint64(255)
+            rest = mask
+            while rest:
+                rest, count = rest & (rest - _ONE), count + 1
+            for slot in range(start + MASK_BYTES, start + MASK_BYTES + count):
+                lane, mask = trailing_zeros(mask), mask & (mask - _ONE)
+                for byte in range(width):
+                    runs[np.uint64(slot + byte * count)] = words[gaussian, strip, byte, lane]
+            ends[gaussian] = start + MASK_BYTES + width * count
 
 
 @kernel
@@ -200,17 +213,3 @@ def _find_version_1_masks(words: Octets, word_bytes: tuple[int, ...], masks: Mas
                     any_bits |= words[gaussian, strip, byte, lane]
                 mask |= np.uint64(any_bits != 0) << np.uint64(lane)
             masks[strip, gaussian] = mask
-
-
-@kernel
-def _pack_version_1(words: Octets, word_bytes: tuple[int, ...], masks: Masks, runs: Octets) -> None:
-    width, end = len(word_bytes), 0
-    for gaussian in range(len(words)):
-        for strip in range(len(masks)):
-            mask, first = masks[strip, gaussian], end + MASK_BYTES
-            count = _write_mask(runs, end, mask)
-            for slot in range(first, first + count):
-                lane, mask = trailing_zeros(mask), mask & (mask - _ONE)
-                for byte in range(width):
-                    runs[np.uint64(slot + byte * count)] = words[gaussian, strip, byte, lane]
-            end = first + width * count

@@ -7,11 +7,10 @@ from rcfc.jit import kernel
 from rcfc.search.best import offer
 from rcfc.search.blocks import LANES, Floats, Integers, Octets
 from rcfc.search.packing import is_valid
-from rcfc.search.terms import Sizes, add_terms
+from rcfc.search.terms import MAX_ROWS, Sizes, add_terms
 
 # One query waits for memory, which serves a few long runs best. Several share what is in the cache.
-_RUNS_FROM_MEMORY = 6
-_RUNS_FROM_CACHE = 30
+_RUNS_FROM_MEMORY = 4
 _TILE_BYTES = 1 << 18
 _MIN_TILE_STRIPS = 8
 
@@ -66,7 +65,7 @@ def scan(
     strips = len(counts)
     tile, group = strips, _RUNS_FROM_MEMORY
     if len(candidates) > 2 or len(runs) < 2 * _TILE_BYTES:
-        tile, group = max(_MIN_TILE_STRIPS, _TILE_BYTES * strips // len(runs)), _RUNS_FROM_CACHE
+        tile, group = max(_MIN_TILE_STRIPS, _TILE_BYTES * strips // len(runs)), MAX_ROWS
     sums = np.empty((min(tile, strips), LANES), np.int32)
     cursors = np.empty(bounds[-1], np.int64)
     for row in range(bounds[0], bounds[-1]):

@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 from rcfc.search.blocks import LANES, MASK_BYTES, Integers, Octets
 from rcfc.search.vectors import I8, I16, I32, I64, PAGE, Vectors, every, vectors_for
 
-_READ_AHEAD_BYTES = 1792
+MAX_ROWS = 31
+"""So many terms fit a sum of 16 bits."""
+_READ_AHEAD_BYTES = 2560
 
 Sizes = tuple[tuple[int, ...], tuple[int, ...]]
 """Two tuples, with an item for each byte of a word and for each page of weights. As part of the
@@ -31,7 +33,7 @@ def add_terms(
     weights: Octets,
     sizes: Sizes,
 ) -> None:
-    """Add to `sums`, of shape (strips, LANES), what at most 31 Gaussians of a query give.
+    """Add to `sums`, of shape (strips, LANES), what at most MAX_ROWS Gaussians of a query give.
 
     For each Gaussian, `cursors` has the place in `runs` of the first strip, and is moved past the
     last. `query` has the bytes of its word, each four times over. `weights` has shape
@@ -82,29 +84,39 @@ def emit(code: Vectors, pointers: Any, lengths: Any, width: int, page_count: int
     last_strip = builder.sub(run_bytes, I64(MASK_BYTES + width * LANES))
     running = cgutils.alloca_once_value(builder, every(I16, 0))
 
-    def terms(row: Any) -> Any:
+    # Each row's packed results, and where its mask is. A load may reach a page past the last.
+    packed = cgutils.alloca_once(builder, I8, size=MAX_ROWS * LANES + PAGE)
+    packed.align = LANES
+    masks = cgutils.alloca_once(builder, runs.type, size=MAX_ROWS)
+
+    def compare(row: Any) -> None:
         cursor_place = builder.gep(cursors, [row])
         cursor = builder.load(cursor_place)
         # Whatever the masks of a forged file say, nothing outside it is read.
         strip = builder.gep(runs, [code.call("llvm.umin.i64", I64, cursor, last_strip)])
-        mask = builder.load(builder.bitcast(strip, I64.as_pointer()), align=1)
-        count = builder.ctpop(mask)
+        builder.store(strip, builder.gep(masks, [row]))
+        count = builder.ctpop(code.load_mask(strip))
         length = builder.add(builder.mul(count, I64(width)), I64(MASK_BYTES))
         builder.store(builder.add(cursor, length), cursor_place)
         distances = every(I8, 0)
         for byte in range(width):
             code.prefetch(strip, byte * LANES + _READ_AHEAD_BYTES)
             offset = builder.add(builder.mul(count, I64(byte)), I64(MASK_BYTES))
-            theirs = code.load_packed(builder.gep(strip, [offset]), mask)
+            theirs = code.load(strip, offset, I8)
             place = builder.add(builder.mul(row, I64(width)), I64(byte))
             ours = code.broadcast(builder.load(builder.gep(query, [place])))
             distances = builder.add(distances, code.count_bits(builder.xor(theirs, ours)))
+        # Expansion gives absent words zero. Half of d − 2h fits a byte, and so does 255 − h.
+        results = builder.sub(every(I8, -1 if pages else 4 * width), distances)
+        builder.store(results, code.point(packed, builder.mul(row, I64(LANES)), I8))
+
+    def terms(row: Any) -> Any:
+        mask = builder.load(builder.gep(masks, [row]))
+        results = code.expand(builder.gep(packed, [builder.mul(row, I64(LANES))]), mask)
         if not pages:
-            # Half of d − 2h fits a byte.
-            halves = code.expand(builder.sub(every(I8, 4 * width), distances), mask)
-            return code.widen(halves, I16, signed=True)
+            return code.widen(results, I16, signed=True)
         # An absent word gets the distance 255, which lies past the last page.
-        distances = builder.not_(code.expand(builder.not_(distances), mask))
+        distances = builder.not_(results)
         low = high = every(I8, 0)
         for number, (low_page, high_page) in enumerate(pages):
             places = builder.sub(distances, every(I8, number * PAGE))
@@ -114,7 +126,13 @@ def emit(code: Vectors, pointers: Any, lengths: Any, width: int, page_count: int
 
     with cgutils.for_range(builder, strips) as strip_loop:
         builder.store(every(I16, 0), running)
+        if code.loads_groups:
+            # A load that straddles two fresh stores would wait for them, so those come first.
+            with cgutils.for_range(builder, rows) as row_loop:
+                compare(row_loop.index)
         with cgutils.for_range(builder, rows) as row_loop:
+            if not code.loads_groups:
+                compare(row_loop.index)
             builder.store(builder.add(builder.load(running), terms(row_loop.index)), running)
         total = builder.load(running)
         total = code.widen(total if pages else builder.add(total, total), I32, signed=True)

@@ -44,6 +44,9 @@ def _expansion_table() -> bytes:
 class Vectors:
     """Operations on vectors of LANES bytes."""
 
+    loads_groups = True
+    """Whether `expand` loads each group of lanes from a place of its own."""
+
     def __init__(self, builder: Any) -> None:
         self.builder = builder
 
@@ -88,14 +91,18 @@ class Vectors:
         address = self.builder.gep(data, [I64(offset)])
         self.call("llvm.prefetch.p0", ir.VoidType(), address, for_reading, nearest_cache, is_data)
 
-    def load_packed(self, data: Any, mask: Any) -> Any:
-        """The bytes of the lanes in `mask`, as `expand` takes them: each group starts its own."""
+    def load_groups(self, data: Any, mask: Any) -> Any:
+        """The packed bytes of the lanes in `mask`, with each group's at its own start."""
+        mask = self.load_mask(mask)
         before = [self.builder.and_(mask, I64((1 << lane) - 1)) for lane in _GROUPS]
         return self.join([self.load(data, self.builder.ctpop(bits), I8, PAGE) for bits in before])
 
-    def expand(self, packed: Any, mask: Any) -> Any:
-        """Move each packed value to its lane. Lanes that are not in `mask` become zero."""
-        builder, places = self.builder, self._places(mask)
+    def load_mask(self, address: Any) -> Any:
+        return self.builder.load(self.builder.bitcast(address, I64.as_pointer()), align=1)
+
+    def expand(self, data: Any, mask: Any) -> Any:
+        """Packed bytes in the lanes of a mask, and zero in the others. Both are addresses."""
+        builder, packed, places = self.builder, self.load_groups(data, mask), self._places(mask)
         lanes = ir.Constant(places.type, [lane % PAGE for lane in range(LANES)])
         # The gaps never fall from lane to lane, so values can move by one bit of them at a time.
         gaps = builder.sub(lanes, places)
@@ -122,7 +129,7 @@ class Vectors:
         rows = builder.bitcast(table, I8.as_pointer())
 
         def row(lane: int, first_row: int) -> Any:
-            byte = builder.and_(builder.lshr(mask, I64(lane)), I64(255))
+            byte = builder.zext(builder.load(builder.gep(mask, [I64(lane // 8)])), I64)
             offset = builder.mul(builder.add(byte, I64(first_row)), I64(PAGE))
             return self.load(rows, offset, I8, PAGE)
 
@@ -141,8 +148,8 @@ class _Shuffling(Vectors):
             parts.append(self.call(self.instruction, some[0].type, *some))
         return self.join(parts)
 
-    def expand(self, packed: Any, mask: Any) -> Any:
-        return self.shuffle(packed, self._places(mask))
+    def expand(self, data: Any, mask: Any) -> Any:
+        return self.shuffle(self.load_groups(data, mask), self._places(mask))
 
     def look_up(self, page: Any, places: Any) -> Any:
         return self.shuffle(self.join([page] * len(_GROUPS)), places)
@@ -170,12 +177,11 @@ class _Avx512(_Ssse3):
     """From Ice Lake and Zen 4 on, one instruction expands all the lanes."""
 
     instruction, lanes = "llvm.x86.avx512.pshuf.b.512", 64
+    loads_groups = False
 
-    def load_packed(self, data: Any, mask: Any) -> Any:
-        return self.load(data, I64(0), I8)
-
-    def expand(self, packed: Any, mask: Any) -> Any:
-        bits = self.builder.bitcast(mask, ir.VectorType(ir.IntType(1), LANES))
+    def expand(self, data: Any, mask: Any) -> Any:
+        packed = self.load(data, I64(0), I8)
+        bits = self.builder.bitcast(self.load_mask(mask), ir.VectorType(ir.IntType(1), LANES))
         return self.call(
             "llvm.x86.avx512.mask.expand.v64i8", packed.type, packed, every(I8, 0), bits
         )
