@@ -1,9 +1,15 @@
 """The top 500 of random signatures, from an index in memory, against faiss `IndexBinaryFlat` on
-k × d bits with the same number of threads. Times are for the whole call. References have 436 bytes
-at k = 128 and 1,108 at k = 512.
+k × d bits. Both run on the same cores, one for each thread, and both indexes lie in huge pages
+where Linux offers them. faiss is timed as it comes, with a heap, and with `use_heap=False`, which
+counts distances instead. Times are for the whole call. References have 436 bytes at k = 128 and
+1,108 at k = 512.
 """
 
+import ctypes
+import mmap
+import sys
 import tempfile
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +24,35 @@ from tests.codec.search.samples import random_streams
 
 TOP = 500
 PIECE = 1 << 15
+MADV_COLLAPSE = 25
+
+
+@contextmanager
+def pinned(cores):
+    """Threads that start within the block are pinned too. macOS has no way to pin."""
+    process = psutil.Process()
+    if not hasattr(process, "cpu_affinity"):
+        yield
+        return
+    allowed = process.cpu_affinity()
+    process.cpu_affinity(allowed[:cores])
+    try:
+        yield
+    finally:
+        process.cpu_affinity(allowed)
+
+
+def use_huge_pages(array):
+    """NumPy asks for them for our blocks, and faiss does not for its own."""
+    if sys.platform == "linux":
+        start = array.ctypes.data + -array.ctypes.data % mmap.PAGESIZE
+        size = ctypes.c_size_t((array.nbytes // mmap.PAGESIZE - 1) * mmap.PAGESIZE)
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), size, MADV_COLLAPSE)
+
+
+def search_faiss(index, codes, use_heap):
+    index.use_heap = use_heap
+    index.search(codes, TOP)
 
 
 def streams(rng, count, k, size):
@@ -35,6 +70,7 @@ def build(rng, count, k, size):
         ours.add(piece[: count - start])
         part = codes[start : start + PIECE].view(np.uint64)
         part[:] = rng.bit_generator.random_raw(part.shape)
+    use_huge_pages(codes)
     return ours, theirs
 
 
@@ -47,13 +83,17 @@ def compare(rng, count, k, reference_size, goals, cases):
         for size, goal in goals.items():
             queries = streams(rng, at_once, k, size)
             codes = rng.integers(0, 256, (at_once, 4 * k), np.uint8)
-            mine, peer = race(
-                partial(ours.search, queries, TOP, jobs=threads),
-                partial(theirs.search, codes, TOP),
-                seconds=0.7,
-            )
+            with pinned(threads):
+                mine, heap, counting = race(
+                    partial(ours.search, queries, TOP, jobs=threads),
+                    partial(search_faiss, theirs, codes, True),
+                    partial(search_faiss, theirs, codes, False),
+                    seconds=0.7,
+                )
             job = f"{count:,} references, k = {k}; {at_once} × {size} B; {threads} thread(s)"
-            yield Row(job, mine, "faiss", peer, goal)
+            yield Row(job, mine, "faiss", heap, goal)
+            if counting < heap:
+                yield Row(job, mine, "faiss, counting", counting, goal)
 
 
 def other_costs(rng):
@@ -63,7 +103,8 @@ def other_costs(rng):
     )
     yield Row("`Index.add` of 100,000 streams", mine, "`decode` of each", peer, 10)
     index, weights = build(rng, 1 << 20, 128, 436)[0], rcfc.load_model().weights
-    mine, peer = race(*(partial(index.search, query, TOP, w, jobs=1) for w in (weights, None)))
+    with pinned(1):
+        mine, peer = race(*(partial(index.search, query, TOP, w, jobs=1) for w in (weights, None)))
     yield Row("weighted matcher, 2²⁰ references; 1 × 256 B; 1 thread", mine, "eq. (10)", peer)
     with tempfile.TemporaryDirectory() as scratch:
         folder, file = Path(scratch, "index"), Path(scratch, "query.rcfc")
@@ -84,7 +125,7 @@ def run():
     rng = np.random.default_rng(0)
     every = [(1, 1), (1, 32), (2, 1), (2, 32)]
     yield from compare(rng, 1 << 20, 128, 436, {256: 3, 436: 2}, every)
-    yield from compare(rng, 1000, 128, 436, {256: None}, every[:2])
+    yield from compare(rng, 1000, 128, 436, {256: 1, 436: 1}, every[:2])
     yield from compare(rng, 1 << 20, 512, 1108, {304: None, 1108: None}, every[::3])
     yield from other_costs(rng)
     yield from compare(rng, 10_000_000, 128, 436, {256: None}, every[::3])

@@ -97,9 +97,11 @@ def evaluate(
     if len(models) > 1 and any(map(is_stream, files)):
         raise InputError("streams belong to one model, so give --model once")
 
+    # Files are read once, so RootSIFT is refused if any of the models would take its root again.
+    reader = Reader(model=max(models, key=lambda model: model.tables.preprocessing == "root"))
     # A figure for the files that happen to be readable would pass for that of the whole set.
     batch = Batch(jobs, None)
-    contents = dict(batch.run(partial(read_content, Reader(model=models[0])), files))
+    contents = dict(batch.run(partial(read_content, reader), files))
     batch.finish(len(files))
     _remark(manifests, contents)
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from rcfc.errors import InputError, naming
 from rcfc.files import PathLike
 from rcfc.inputs.folders import FileIdentity, file_identity
-from rcfc.inputs.text import read_table
+from rcfc.inputs.text import Row, open_table, split_rows
 
 COLUMNS = ("path", "group", "role")
 ROLES = ("query", "reference", "both")
@@ -55,7 +55,7 @@ class Manifest:
         return [self.files[q] for q in self.queries if sizes[self.groups[q]] <= (q in references)]
 
 
-class _Row(NamedTuple):
+class _Listed(NamedTuple):
     line: int
     file: Path
     group: str
@@ -65,12 +65,12 @@ class _Row(NamedTuple):
 def read_manifest(path: PathLike) -> Manifest:
     """Read and check a manifest. A file listed as a query and as a reference has both roles."""
     with naming(path):
-        rows: list[_Row] = []
+        rows: list[_Listed] = []
         positions: dict[FileIdentity, int] = {}
-        spellings: dict[str, _Row] = {}
+        spellings: dict[str, _Listed] = {}
         # Ordered sets of positions.
         roles: dict[str, dict[int, None]] = {"query": {}, "reference": {}}
-        for row in _read_rows(Path(path)):
+        for row in _listed_files(Path(path)):
             position = positions.setdefault(file_identity(row.file), len(rows))
             if position == len(rows):
                 rows.append(row)
@@ -81,14 +81,8 @@ def read_manifest(path: PathLike) -> Manifest:
         return Manifest(Path(path), files, groups, tuple(roles["query"]), tuple(roles["reference"]))
 
 
-def _read_rows(path: Path) -> Iterator[_Row]:
-    expected = f"header with the columns {', '.join(COLUMNS)}"
-    table = read_table(path, _is_header, expected, MAX_MANIFEST_BYTES)
-    header = next(table, None)
-    if header is None:
-        raise InputError(f"is empty; it needs a {expected}")
-    if path.is_file():
-        _check_quotes(path.read_text("utf-8-sig", "replace"), header.line)
+def _listed_files(path: Path) -> Iterator[_Listed]:
+    header, table = _read_table(path)
     names = _names(header.cells)
     for name in COLUMNS:
         if names.count(name) > 1:
@@ -109,13 +103,25 @@ def _read_rows(path: Path) -> Iterator[_Row]:
         if not exists:
             cause = f"no file {file}; paths start at the manifest's folder" if name else "no path"
             raise InputError(f"line {line}: {cause}")
-        yield _Row(line, file, group, role.lower())
+        yield _Listed(line, file, group, role.lower())
 
 
-def _check_quotes(text: str, header_line: int) -> None:
-    """Refuse a quotation mark that takes later rows into its cell. A note may have line breaks."""
-    text = text.split("\n", header_line - 1)[-1] + "\n"
-    separator = next((mark for mark in "\t;|," if mark in text[: text.index("\n")]), " ")
+def _read_table(path: Path) -> tuple[Row, Iterator[Row]]:
+    """The header, and the rows below it."""
+    expected = f"header with the columns {', '.join(COLUMNS)}"
+    with open_table(path, _is_header, expected, MAX_MANIFEST_BYTES) as table:
+        if table is None:
+            raise InputError(f"is empty; it needs a {expected}")
+        lines = [line.rstrip("\r\n") + "\n" for line in table.lines]
+    _check_quotes("".join(lines), table.separator, table.first.line + 1)
+    return table.first, split_rows(lines, table.separator, table.first.line)
+
+
+def _check_quotes(text: str, separator: str, first_line: int) -> None:
+    """Refuse a quotation mark that takes later rows into its cell. A note may have line breaks.
+
+    A strict CSV reader would not do: two stray marks make a cell that is valid.
+    """
     mark = re.escape(separator)
     has_role = re.compile(rf'(^|{mark})[ "]*({"|".join(ROLES)})[ "]*({mark}|$)', re.IGNORECASE)
     for cell in re.finditer(rf'(?<![^\n{mark}]) *+"((?:[^"]++|"")*+)("?)', text):
@@ -125,7 +131,7 @@ def _check_quotes(text: str, header_line: int) -> None:
         lines = text[start:stop].split("\n")
         rows = [line for line in lines if line.count(separator) > 1 and has_role.search(line)]
         if len(rows) > 1 or (not cell[2] and "".join(lines[1:]).strip()):
-            line = header_line + text.count("\n", 0, start)
+            line = first_line + text.count("\n", 0, start)
             raise InputError(
                 f'line {line}: a cell starts with " and takes in the rows below it; '
                 "close the quotation, or remove the mark"
@@ -146,7 +152,7 @@ def _plain(group: str) -> str:
     return number[1] if number else plain
 
 
-def _check_group(row: _Row, same_file: _Row, similar_group: _Row) -> None:
+def _check_group(row: _Listed, same_file: _Listed, similar_group: _Listed) -> None:
     """Refuse ground truth that can be read in two ways."""
     start = f"line {row.line}: group {row.group!r}"
     if row.group != same_file.group:

@@ -13,6 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import overload
 from numpy.typing import NDArray
 
 from rcfc.core.signature import validate
@@ -83,6 +84,16 @@ def _frozen(words: Words) -> Words:
     for array in words:
         array.flags.writeable = False
     return words
+
+
+def _lowest_lane(mask: np.uint64) -> int:
+    return (int(mask) & -int(mask)).bit_length() - 1
+
+
+@overload(_lowest_lane)
+def _compiled(mask):  # type: ignore[no-untyped-def]
+    """One instruction, which has no counterpart when the JIT is off."""
+    return lambda mask: trailing_zeros(mask)
 
 
 @kernel
@@ -171,7 +182,7 @@ def _append_strips(
             while rest:
                 rest, count = rest & (rest - _ONE), count + 1
             for slot in range(start + MASK_BYTES, start + MASK_BYTES + count):
-                lane, mask = trailing_zeros(mask), mask & (mask - _ONE)
+                lane, mask = _lowest_lane(mask), mask & (mask - _ONE)
                 for byte in range(width):
                     runs[np.uint64(slot + byte * count)] = words[gaussian, strip, byte, lane]
             ends[gaussian] = start + MASK_BYTES + width * count

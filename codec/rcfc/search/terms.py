@@ -85,8 +85,8 @@ def emit(code: Vectors, pointers: Any, lengths: Any, width: int, page_count: int
     running = cgutils.alloca_once_value(builder, every(I16, 0))
 
     # Each row's packed results, and where its mask is. A load may reach a page past the last.
-    packed = cgutils.alloca_once(builder, I8, size=MAX_ROWS * LANES + PAGE)
-    packed.align = LANES
+    vectors = cgutils.alloca_once(builder, every(I8, 0).type, size=MAX_ROWS + 1)
+    packed = builder.bitcast(vectors, I8.as_pointer())
     masks = cgutils.alloca_once(builder, runs.type, size=MAX_ROWS)
 
     def compare(row: Any) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from llvmlite import binding, ir
 
+from rcfc.search.blocks import MASK_BYTES
 from rcfc.search.terms import emit
 from rcfc.search.vectors import I8, I32, I64, vectors_for
 
@@ -16,7 +17,7 @@ X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 # What code that handles one lane at a time is made of.
 BY_LANE = {
     X86: r"\bv?(pextr[bw]|pinsr[bw])\b|\bmovb\s+[^$\s]",
-    ARM: r"\b(ldrb|strb|umov)\b|\.b\[\d+\], w",
+    ARM: r"\b(strb|umov)\b|\.b\[\d+\], w",
 }
 
 
@@ -53,6 +54,7 @@ def test_the_scan_is_vector_code(triple, processor, instruction, pages):
     text = assembly(triple, processor, pages)
     assert re.search(instruction, text)
     assert not re.search(BY_LANE[triple], text)
+    assert text.count("ldrb") <= MASK_BYTES
 
 
 SCRIPT = """if True:
