@@ -85,6 +85,9 @@ def test_a_change_is_seen_even_if_size_and_time_are_restored(monkeypatch, tick):
     before = Path("sig/1.rcfc").stat()
     Path("sig/1.rcfc").write_bytes(STREAMS[8])
     os.utime("sig/1.rcfc", ns=(before.st_atime_ns, before.st_mtime_ns))
+    # For a file to count as old, the clock of the file system must have moved on.
+    while not tick and Path("sig/1.rcfc").stat().st_ctime_ns == before.st_ctime_ns:
+        os.utime("sig/1.rcfc", ns=(before.st_atime_ns, before.st_mtime_ns))
     Path("sig/2.rcfc").touch()
     assert index("sig -o db --append") == (0, 1, 2, 3)
     assert_brute_force(rcfc.Index.open("db"), [STREAMS[0], STREAMS[8], STREAMS[2]], STREAMS, 3)
