@@ -15,6 +15,7 @@ import pytest
 from PIL import Image
 
 import rcfc
+import rcfc_conformance
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -81,5 +82,18 @@ def test_links_lead_somewhere():
 def test_the_readme_lists_every_page_and_the_reference_every_name():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    assert [name for name in rcfc.__all__ if f"`{name}" not in reference] == []
+    for package, page in ((rcfc, "api.md"), (rcfc_conformance, "suite-api.md")):
+        reference = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        assert [name for name in package.__all__ if f"`{name}" not in reference] == []
+
+
+def test_the_map_of_the_code_matches_the_folders():
+    rows = re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "code.md").read_text("utf-8"), re.MULTILINE)
+    packages = [ROOT / "codec" / "rcfc", ROOT / "conformance" / "rcfc_conformance"]
+    parts = {
+        f"{path.name}/" if path.is_dir() else path.stem
+        for package in packages
+        for path in package.iterdir()
+        if (path.suffix == ".py" or (path / "__init__.py").exists()) and path.name[0] != "_"
+    }
+    assert set(re.findall(r"`(.*?)`", " ".join(rows))) == parts
