@@ -17,6 +17,9 @@ from rcfc.files import PathLike
 _TICK_NANOSECONDS = 2 * 10**9
 _CHUNK_BYTES = 1 << 16
 
+Status = tuple[int, int, int, int]
+"""Size, time of writing, number and time of any change. Tools can restore only the first two."""
+
 
 class Origin(NamedTuple):
     """Zero and the empty string stand for "not known"."""
@@ -30,16 +33,17 @@ class Origin(NamedTuple):
 
     def describes(self, path: PathLike) -> bool:
         """Whether the file is known to hold what it held."""
-        if not self.digest:
+        facts = status(path)
+        if not self.digest or facts is None:
             return False
-        return (self.stamp != 0 and self.stamp == stamp(path)) or self.digest == digest(path)
+        return (self.stamp != 0 and self.stamp == stamp(facts)) or self.digest == digest(path)
 
 
 UNKNOWN = Origin()
 
 
-def status(path: PathLike) -> tuple[int, int, int, int] | None:
-    """What any write to a regular file changes. Copying tools restore only the first two."""
+def status(path: PathLike) -> Status | None:
+    """None for anything but a regular file. A pipe, for one, cannot be read twice."""
     try:
         facts = os.stat(path)  # noqa: PTH116
     except OSError:
@@ -49,17 +53,14 @@ def status(path: PathLike) -> tuple[int, int, int, int] | None:
     return facts.st_size, facts.st_mtime_ns, facts.st_ino, facts.st_ctime_ns
 
 
-def stamp(path: PathLike) -> int:
-    facts = status(path)
+def stamp(facts: Status | None) -> int:
     if facts is None or abs(time.time_ns() - facts[-1]) < _TICK_NANOSECONDS:
         return 0
     return xxh3_64_intdigest(repr(facts).encode())
 
 
 def digest(path: PathLike) -> int:
-    """Zero for a file that cannot be read, and for a pipe, which cannot be read twice."""
-    if status(path) is None:
-        return 0
+    """Zero for a file that cannot be read."""
     content = xxh3_64()
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123

@@ -29,9 +29,10 @@ class Reading(NamedTuple):
 
 
 def read_reference(reader: Reader, budget: int | None, path: Path) -> Reading:
-    before, stamp = origins.status(path), origins.stamp(path)
+    before = origins.status(path)
+    stamp = origins.stamp(before)
     stream = bytes(read_signature(reader, budget, path).signature)
-    origin = Origin(stamp, origins.digest(path), _extractor(path))
+    origin = Origin(stamp, origins.digest(path) if before else 0, _extractor(path))
     if origins.status(path) != before:
         raise InputError(f"{path}: changed while it was read; index it again")
     return Reading(stream, origin)
@@ -123,7 +124,7 @@ def _name(path: Path) -> str:
     if ".." in path.parts:
         # After a link, ".." leads to the parent of its target.
         return str(path.parent.resolve() / path.name)
-    return str(path.absolute())
+    return os.path.abspath(path)  # noqa: PTH100 (a Path costs more than reading a stream)
 
 
 def _is_file(name: str) -> bool:
