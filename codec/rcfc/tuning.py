@@ -1,20 +1,15 @@
-"""Settings for a whole process: its garbage collector, its allocator and its libraries' threads.
+"""Settings for a whole process: its garbage collector and its libraries' threads.
 
 Our commands and their workers apply them. The library never does, since it is a guest in the
 caller's process.
 """
 
 import atexit
-import ctypes
 import gc
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-
-_M_TOP_PAD = -2
-_M_MMAP_THRESHOLD = -3
 
 
 def thread_limits(opencv_threads: int = 1) -> dict[str, str]:
@@ -50,7 +45,3 @@ def tune_process() -> None:
     # Going over Numba's objects, while it loads and at exit, is a third of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
-        # Otherwise each photo's SIFT pyramid goes back to the system, and is faulted in again.
-        library.mallopt(_M_TOP_PAD, 64 << 20)
-        library.mallopt(_M_MMAP_THRESHOLD, 32 << 20)

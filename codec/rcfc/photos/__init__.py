@@ -1,4 +1,7 @@
-"""Photos to SIFT features. Informative: nothing here is bit-exact across machines.
+"""Photos to features: a file is decoded to samples, and the normative extractor takes those.
+
+Decoding is informative, and a lossy file may give other samples with another decoder. From the
+samples on, every bit is specified.
 
 Importing this package is cheap; a decoder loads when the first photo of its format is read.
 """
@@ -16,8 +19,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "EXTRACTOR",
-    "MAX_FEATURES",
-    "MAX_SIDE",
     "PHOTO_SUFFIXES",
     "Photo",
     "extract",
@@ -27,11 +28,8 @@ __all__ = [
 
 Photo: TypeAlias = "str | os.PathLike[str] | NDArray[Any]"
 
-EXTRACTOR = "opencv-sift"
+EXTRACTOR = "rcfc-pic-1"
 """Indexes record this name. It changes whenever `extract` gives other features."""
-
-MAX_SIDE = 640
-MAX_FEATURES = 300
 
 # Lower case. They only pick files out of a folder: a file's content decides how it is decoded.
 PHOTO_SUFFIXES = frozenset(
@@ -58,22 +56,21 @@ def read_samples(photo: Photo) -> NDArray[np.uint8]:
 
 def read_grey(photo: Photo) -> NDArray[np.uint8]:
     """Return the reduced picture: the samples of `read_samples`, grey and at most 640 a side."""
-    import cv2
-    import numpy as np
-    from PIL import Image
+    samples = read_samples(photo)
+    from rcfc.core import extractor
 
-    grey = np.asarray(Image.fromarray(read_samples(photo)).convert("L"))
-    scale = min(1.0, MAX_SIDE / max(grey.shape))
-    size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
-    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
+    # A copy, since samples that need no change may be the caller's own, or read-only.
+    return extractor.reduce_picture(extractor.to_grey(samples)).copy()
 
 
 def extract(photo: Photo) -> Features:
-    """Return the at most 300 most relevant SIFT features of a photo, best first.
+    """Return the at most 300 features of a photo, best first, exactly as specified (PIC).
 
     `photo` is as for `read_samples`, and keypoints are positions in the picture of `read_grey`.
     A photo without texture gives no features, which is not an error.
     """
-    from rcfc.photos import sift
+    samples = read_samples(photo)
+    from rcfc.core import extractor
+    from rcfc.photos import first_use  # noqa: F401 (the import is what matters)
 
-    return sift.describe(read_grey(photo), MAX_FEATURES)
+    return extractor.extract(samples)

@@ -21,8 +21,8 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
+from rcfc.core.features import MAX_SIDE
 from rcfc.errors import InputError
-from rcfc.photos import MAX_SIDE
 from rcfc.photos.orientation import stated_orientation, upright
 from rcfc.photos.samples import DAMAGED, Samples, check_size, from_array, from_inks, to_bytes
 

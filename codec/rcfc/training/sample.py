@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rcfc.core.features import Features, as_descriptors
+from rcfc.core.features import MAX_FEATURES, Features, as_descriptors
 from rcfc.core.rootsift import refuse_rootsift
 from rcfc.errors import InputError, naming
 from rcfc.files import PathLike
 from rcfc.inputs import is_descriptor_file, read_any_descriptors
-from rcfc.photos import MAX_FEATURES, extract, read_grey
+from rcfc.photos import extract, read_grey
 from rcfc.training.views import corresponding, other_view
 
 Source: TypeAlias = PathLike | Features | NDArray[Any]
