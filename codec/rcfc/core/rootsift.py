@@ -5,6 +5,10 @@ SIFT, about 512, so the length tells nothing. The ceiling does. SIFT cuts its va
 of the length and then normalises again, which can only raise them. So where several components
 share the largest value, that value is at least 512 / 5. The square root keeps this flat top and
 mostly lowers it, to where no plain descriptor has one. Random or crafted bytes have no such top.
+
+Our own extractor cuts off at a quarter (PIC-14), so its flat tops are narrower, and as few as two
+components must count. Two are often equal by chance. Such a top therefore counts only if undoing
+the root would bring it back to a quarter of the length.
 """
 
 import numpy as np
@@ -24,6 +28,10 @@ _LOWEST_PLAIN_TOP = 100  # 512 / 5, less what rounding can take.
 _LEAST_FLAT_SHARE = 1 / 4
 _LEAST_LOW_SHARE = 1 / 50
 _LEAST_LOW_ROWS = 2
+_OUR_FLAT_TOP = range(2, 17)
+_OUR_CEILING = 0.242  # A quarter, less what rounding can take.
+_LEAST_SHARE_OF_OURS = 1 / 25
+_LEAST_ROWS_OF_OURS = 4
 
 
 def is_rootsift(descriptors: NDArray[np.uint8]) -> bool:
@@ -36,7 +44,12 @@ def is_rootsift(descriptors: NDArray[np.uint8]) -> bool:
     ties = np.count_nonzero(rows == tops[:, None], axis=1)
     lengths = np.linalg.norm(rows.astype(np.float32), axis=1) / UNIT_LENGTH_SCALE
     flat = np.isin(ties, _FLAT_TOP) & is_unit_length(lengths)
-    return bool(flat.mean() >= _LEAST_FLAT_SHARE and np.count_nonzero(flat & low) >= least)
+    if flat.mean() >= _LEAST_FLAT_SHARE and np.count_nonzero(flat & low) >= least:
+        return True
+    squares = rows.astype(np.float32) ** 2
+    at_ceiling = squares.max(axis=1) >= _OUR_CEILING * np.linalg.norm(squares, axis=1)
+    ours = low & at_ceiling & np.isin(ties, _OUR_FLAT_TOP) & is_unit_length(lengths)
+    return bool(ours.sum() >= max(_LEAST_ROWS_OF_OURS, _LEAST_SHARE_OF_OURS * len(rows)))
 
 
 def refuse_rootsift(descriptors: NDArray[np.uint8]) -> None:

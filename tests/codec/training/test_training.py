@@ -95,7 +95,10 @@ def test_corresponding_keypoints_have_like_descriptors():
         first.descriptors[here, None].astype(float) - second.descriptors, axis=2
     )
     assert len(here) > 40
-    assert np.mean(distances.argmin(axis=1) == there) > 0.8
+    # One blob may give a keypoint at each of two scales, and then both correspond.
+    pairs = set(zip(here, there, strict=True))
+    nearest = zip(here, distances.argmin(axis=1), strict=True)
+    assert np.mean([pair in pairs for pair in nearest]) > 0.8
 
 
 def test_the_sample_is_bounded(monkeypatch):
