@@ -10,7 +10,7 @@ from rcfc.search.packing import is_valid
 from rcfc.search.terms import MAX_ROWS, Sizes, add_terms
 
 # One query waits for memory, which serves a few long runs best. Several share what is in the cache.
-_RUNS_FROM_MEMORY = 4
+_RUNS_FROM_MEMORY = 5
 _TILE_BYTES = 1 << 18
 _MIN_TILE_STRIPS = 8
 

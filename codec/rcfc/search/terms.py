@@ -18,7 +18,7 @@ from rcfc.search.vectors import I8, I16, I32, I64, PAGE, Vectors, every, vectors
 
 MAX_ROWS = 31
 """So many terms fit a sum of 16 bits."""
-_READ_AHEAD_BYTES = 2560
+_READ_AHEAD_BYTES = 2048
 
 Sizes = tuple[tuple[int, ...], tuple[int, ...]]
 """Two tuples, with an item for each byte of a word and for each page of weights. As part of the
