@@ -13,7 +13,6 @@ from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.vectors.reading import load_vectors
 from rcfc_conformance.vectors.writing import render_vectors, safely_named
 from tests.conformance.commands import conform
-from tests.spec.answers import golden
 
 
 def contents(folder):
@@ -24,9 +23,9 @@ def contents(folder):
 def made(tmp_path_factory):
     """A set for a user's model and files: its folder, the arguments and the report."""
     home = tmp_path_factory.mktemp("generate")
-    (home / "my model (v2).rcfm").write_bytes(bytes(golden().models["twins-k16d8"]))
-    np.save(home / "a.npy", golden().pool[:40])
-    np.save(home / "blank.npy", golden().pool[:0])
+    (home / "my model (v2).rcfm").write_bytes(bytes(load_vectors().models["twins-k16d8"]))
+    np.save(home / "a.npy", load_vectors().pool[:40])
+    np.save(home / "blank.npy", load_vectors().pool[:0])
     arguments = ["--model", home / "my model (v2).rcfm", "--seed", "7", "--json"]
     arguments += ["--descriptors", home / "a.npy", home / "blank.npy"]
     result = conform("generate", "-o", home / "set", *arguments)
@@ -41,7 +40,7 @@ def test_the_set_holds_the_users_pictures_and_what_the_report_says(made):
     assert name.startswith("my-model-v2-")
     cases = {case.id.removeprefix(f"encode/{name}/"): case for case in vectors.cases}
     assert len(cases) == report["cases"]
-    assert np.array_equal(descriptors_of(cases["photo-1"].input), golden().pool[:40])
+    assert np.array_equal(descriptors_of(cases["photo-1"].input), load_vectors().pool[:40])
     assert cases["photo-2"].descriptor_count == 0
     assert {"tie-above-zero", "zero-sum", "negative-word"} <= set(report["reached"]) <= set(cases)
     assert not set(report["missed"]) & set(cases)
@@ -100,9 +99,9 @@ def test_model_names_become_safe(toy, name, safe):
 
 
 def test_two_cases_cannot_share_an_id():
-    twice = [case for case in golden().cases if case.id == "decode/k8d8/empty"] * 2
+    twice = [case for case in load_vectors().cases if case.id == "decode/k8d8/empty"] * 2
     with pytest.raises(rcfc.InputError, match="2 cases have the id decode/k8d8/empty"):
-        render_vectors("twice", [], twice, golden().pool)
+        render_vectors("twice", [], twice, load_vectors().pool)
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,9 @@ from rcfc_conformance.profiles.signatures import descriptors_of, signature_of
 from rcfc_conformance.protocol.terms import INTEROPERABLE, TOLERANT, reaches
 from rcfc_conformance.vectors.reading import GOLDEN, load_vectors
 from tests.spec import oracle
-from tests.spec.answers import golden
 
-CASES = {case.id: case for case in golden().cases}
-MODELS = golden().models
+CASES = {case.id: case for case in load_vectors().cases}
+MODELS = load_vectors().models
 
 
 def stored_files():
@@ -193,7 +192,7 @@ def test_each_subtle_fault_changes_a_stream_of_the_default_model(name, model):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_search_starts_from_the_right_arithmetic(name):
-    rows, model = golden().pool[:20], MODELS[name]
+    rows, model = load_vectors().pool[:20], MODELS[name]
     trace, arithmetic = rcfc.trace(rows, model), Misrounding(model.tables, None)
     projected, posteriors = arithmetic.stages(rows)
     assert np.array_equal(projected, trace.projected)

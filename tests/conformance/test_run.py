@@ -11,9 +11,7 @@ import psutil
 import pytest
 
 from rcfc_conformance.profiles import profile_names
-from rcfc_conformance.reports.clauses import TITLES
 from tests.conformance.commands import UNRULY, conform, not_passed, report
-from tests.spec.oracle import clauses
 
 EMPTY = "decode/k8d8/empty"
 
@@ -44,10 +42,6 @@ def test_leaving_out_a_claimed_profile_never_conforms():
     document = report(*options, env={"HELLO": '{"profiles": ["matcher", "signature-decoder"]}'})
     assert document["verdict"] == "not certified"
     assert document["reasons"] == ["Claimed but left out: matcher."]
-
-
-def test_clause_titles_are_those_of_the_specification():
-    assert clauses() == TITLES
 
 
 @pytest.mark.parametrize("behaviour", ["right", "windows", "nulls", "chatter"])

@@ -12,17 +12,19 @@ import rcfc
 from rcfc.core.query.header import HEADER_BYTES, VERSION, model_id, unpack_header
 from rcfc.core.signature import pack
 from rcfc_conformance.generation import golden_photos
+from rcfc_conformance.profiles import all_operations
 from rcfc_conformance.profiles.draws import draw_descriptors, draw_signature, seeded
 from rcfc_conformance.profiles.query import cases
 from rcfc_conformance.profiles.query.invalid import edited
 from rcfc_conformance.profiles.query.operations import prediction_of
+from rcfc_conformance.specification.program import Program
 from rcfc_conformance.vectors.special_models import with_extreme_codec
 from tests.conformance.ours import answer
 from tests.spec.oracle import spec
-from tests.spec.query_answers import answer_query
 
 # Beyond this many descriptors, or with a real model, the specification is too slow to ask.
 ORACLE_DESCRIPTORS = 12
+PROGRAM = Program()
 SHAPES = ((8, 8), (16, 24), (24, 16), (128, 32))
 
 
@@ -37,17 +39,12 @@ def pool():
     return np.vstack(list(golden_photos().values()))
 
 
-@cache
-def spec_model(model):
-    return spec.QueryModel(bytes(model))
-
-
 def compare_with_spec(op, request, model):
     ours = answer(op, request, model)
     ours.pop("clause", None)
     try:
-        theirs = answer_query(spec, op, request, spec_model(model))
-    except spec.StreamError as error:
+        theirs = all_operations()[op].follow(PROGRAM, request, model)
+    except PROGRAM.StreamError as error:
         theirs = dict(zip(("rejected", "bit_offset"), error.args, strict=True))
     assert ours == theirs
 

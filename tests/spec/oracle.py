@@ -1,35 +1,12 @@
-"""The specification as a program: its Python blocks, run in one namespace."""
+"""The specification's code exactly as it is written, with nothing remembered or replaced."""
 
-import re
-from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 
-SPEC = Path(__file__).parents[2] / "spec"
-_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-_CLAUSE = re.compile(r"^### ([A-Z]{3}-\d+) (.+)$", re.MULTILINE)
+from rcfc_conformance.specification.text import FOLDER, pages, source
 
-# No golden vector reaches these pages yet, so the tests of coverage and mutation leave them out.
-WITHOUT_VECTORS = {"extractor.md"}
+__all__ = ["SPEC", "pages", "run", "source", "spec", "tables_of"]
 
-
-def pages():
-    """The text of each page, the conventions first."""
-    paths = sorted(SPEC.glob("*.md"), key=lambda path: (path.name != "README.md", path.name))
-    return {path.name: path.read_text(encoding="utf-8") for path in paths}
-
-
-def _text(left_out):
-    return "\n".join(text for name, text in pages().items() if name not in left_out)
-
-
-def clauses():
-    """Each clause's title, by id."""
-    return dict(_CLAUSE.findall(_text(WITHOUT_VECTORS)))
-
-
-def source(left_out=WITHOUT_VECTORS):
-    return "\n\n".join(_BLOCK.findall(_text(left_out)))
+SPEC = FOLDER
 
 
 def run(code):
@@ -38,12 +15,7 @@ def run(code):
     return SimpleNamespace(**namespace)
 
 
-@cache
-def load():
-    return run(compile(source(left_out=()), "<spec>", "exec"))
-
-
-spec = load()
+spec = run(source())
 
 
 def tables_of(model):

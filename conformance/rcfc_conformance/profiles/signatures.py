@@ -7,6 +7,7 @@ wrong bit by its Gaussian and axis, and lets a report draw the result.
 import io
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +20,12 @@ from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.findings import Finding, first_difference
 from rcfc_conformance.protocol.messages import Fields, Hex, Reply
 from rcfc_conformance.protocol.operation import Operation, RequestT
+from rcfc_conformance.specification.program import Program
 
 NO_LIMIT = 2**31 - 1
 # No limit either, but 0 in any narrower type, and in 32 bits once it is multiplied by 8.
 WRAPS = 2**30
+ENCODER_STEPS = ("preprocess", "project", "posteriors", "sum_gradients", "selection_keys")
 
 
 def descriptors_of(request: Fields) -> Descriptors:
@@ -46,6 +49,17 @@ def signature_of(request: Fields, stream: Hex) -> Signature:
 
 def signatures_of(request: Fields, *fields: str) -> list[Signature]:
     return [signature_of(request, request[field]) for field in fields]
+
+
+def spec_matrix(spec: Program, request: Fields, stream: Hex) -> Any:
+    """A signature as the specification's program reads it."""
+    return spec.read_stream(bytes.fromhex(stream), request["k"], request["d"])
+
+
+def spec_rows(request: Fields) -> list[bytes]:
+    """Descriptors as the specification's program takes them."""
+    data, size = bytes.fromhex(request["descriptors"]), DESCRIPTOR_LENGTH
+    return [data[start : start + size] for start in range(0, len(data), size)]
 
 
 def read_leniently(data: bytes, k: int, d: int) -> Signature | None:

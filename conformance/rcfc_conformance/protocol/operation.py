@@ -2,7 +2,7 @@
 
 Each profile subclasses `Operation` once for each of its requests. The rest of the suite knows
 operations only through this class. The defaults suit an operation that has one right answer, so a
-new one need only give its attributes and `compute`.
+new one need only give its attributes, `compute` and `follow`.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rcfc import Model
     from rcfc_conformance.protocol.case import Case
     from rcfc_conformance.protocol.stages import Comparison, Values
+    from rcfc_conformance.specification.program import Program
 
 RequestT = TypeVar("RequestT", bound=Request)
 
@@ -55,10 +56,21 @@ class Operation(ABC, Generic[RequestT]):
     """Whether an answer other than ours can pass, at a level below the exact one."""
     input_forms: Mapping[str, Callable[[Fields], bytes]] = MappingProxyType({})
     """For each suffix, how `{input.SUFFIX}` turns a request into a file of that format."""
+    remembered: tuple[str, ...] = ()
+    """The slow functions of the specification that `follow` reaches, whose results are kept. They
+    take numbers, bytes, lists and loaded models, and nothing may alter what they return."""
 
     @abstractmethod
     def compute(self, request: RequestT, model: Model | None) -> Fields:
         """Our answer. `model` is given if `sections` names any. May raise StreamError."""
+
+    def follow(self, spec: Program, request: RequestT, model: Model | None) -> Fields:
+        """The answer that the specification's program gives, or a mutant of it.
+
+        This only turns fields into arguments and results into fields. An operation that nobody is
+        asked need not have it.
+        """
+        raise NotImplementedError(f"the specification has no program for {self.name}")
 
     def answer(self, request: Fields, model: Model | None) -> Fields:
         """The right reply to a request as JSON gives it, valid or not."""

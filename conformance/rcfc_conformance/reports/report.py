@@ -27,9 +27,9 @@ from rcfc_conformance.protocol.terms import (
     Verdict,
     lowest_level,
 )
-from rcfc_conformance.reports.clauses import TITLES
 from rcfc_conformance.runner.planning import Plan
 from rcfc_conformance.runner.verdict import Judgement, count_outcomes
+from rcfc_conformance.specification.text import titles
 
 UNKNOWN = "unknown"
 
@@ -237,7 +237,7 @@ def _count_clauses(results: Sequence[Result]) -> list[ClauseReport]:
     )
     return [
         ClauseReport(clause, title, covering[clause], passing[clause], cited[clause])
-        for clause, title in TITLES.items()
+        for clause, title in titles().items()
         if covering[clause] or cited[clause]
     ]
 

@@ -7,9 +7,11 @@ from typing import TypedDict
 
 import rcfc
 from rcfc import Model
-from rcfc_conformance.profiles.signatures import signature_of, signatures_of
-from rcfc_conformance.protocol.messages import Hex, Request
+from rcfc.toolkit import WEIGHTS
+from rcfc_conformance.profiles.signatures import signature_of, signatures_of, spec_matrix
+from rcfc_conformance.protocol.messages import Fields, Hex, Request
 from rcfc_conformance.protocol.operation import Operation
+from rcfc_conformance.specification.program import Program
 
 
 class ScoreRequest(Request):
@@ -38,6 +40,7 @@ class ScorePair(Operation[ScoreRequest]):
     clause = "MAT-1"
     files = ("query", "reference")
     results = ("numerator", "query_count", "reference_count")
+    remembered = ("read_stream",)
 
     def compute(self, request: ScoreRequest, model: Model | None) -> ScoreAnswer:
         query, reference = signatures_of(request, "query", "reference")
@@ -48,6 +51,15 @@ class ScorePair(Operation[ScoreRequest]):
             "reference_count": score.reference_count,
         }
 
+    def follow(self, spec: Program, request: ScoreRequest, model: Model | None) -> Fields:
+        pair = [spec_matrix(spec, request, request[field]) for field in ("query", "reference")]
+        if model:
+            weights = spec.load("read_weights", spec.section(model, WEIGHTS), request["d"])
+            score = spec.weighted_score(*pair, weights)
+        else:
+            score = spec.score(*pair, request["d"])
+        return dict(zip(self.results, score, strict=True))
+
 
 class Rank(Operation[RankRequest]):
     name = "rank"
@@ -55,11 +67,17 @@ class Rank(Operation[RankRequest]):
     clause = "MAT-2"
     files = ("query",)
     results = ("order",)
+    remembered = ("read_stream", "score")
 
     def compute(self, request: RankRequest, model: Model | None) -> RankAnswer:
         query = signature_of(request, request["query"])
         scores = [rcfc.score(query, signature_of(request, text)) for text in request["references"]]
         return {"order": sorted(range(len(scores)), key=scores.__getitem__, reverse=True)}
+
+    def follow(self, spec: Program, request: RankRequest, model: Model | None) -> RankAnswer:
+        query = spec_matrix(spec, request, request["query"])
+        references = (spec_matrix(spec, request, text) for text in request["references"])
+        return {"order": spec.rank([spec.score(query, one, request["d"]) for one in references])}
 
 
 SCORE, RANK = ScorePair(), Rank()

@@ -4,7 +4,7 @@ Rate control is informative, so `encode-query` states every choice and has no bu
 residual can also be asked alone, which tells its faults from those of the local part.
 """
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -28,15 +28,21 @@ from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.query import stages
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
+    ENCODER_STEPS,
     SignatureOperation,
     descriptors_of,
     signature_of,
+    spec_matrix,
+    spec_rows,
 )
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.messages import Fields, Hex, Request, StreamAnswer
 from rcfc_conformance.protocol.operation import Operation, RequestT
 from rcfc_conformance.protocol.stages import Values
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
+from rcfc_conformance.specification.program import Program, model_file
+
+_SLOW_STEPS = (*ENCODER_STEPS, "write_local", "read_local", "to_samples")
 
 
 class PredictionRequest(Request):
@@ -86,6 +92,7 @@ class DecodeQueryAnswer(TypedDict):
 class QueryOperation(Operation[RequestT]):
     profile = "query"
     sections = (SIGNATURE, LOCAL)
+    remembered = _SLOW_STEPS
     stage_gaussians = stages.GAUSSIANS
 
     def stage_size(self, case: Case) -> int:
@@ -114,6 +121,13 @@ class EncodeQuery(QueryOperation[EncodeQueryRequest]):
             (request["mask_trust"], request["sign_trust"]),
         )
         return {"stream": write_query(descriptors_of(request), model, choices).hex()}
+
+    def follow(
+        self, spec: Program, request: EncodeQueryRequest, model: Model | None
+    ) -> StreamAnswer:
+        choices = {name: value for name, value in request.items() if name != "descriptors"}
+        query = spec.write_query(spec_rows(request), choices, spec_model(spec, model))
+        return {"stream": query.hex()}
 
     def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
         assert model
@@ -149,6 +163,23 @@ class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQ
             "signature": bytes(query.signature).hex(),
         }
 
+    def follow(
+        self, spec: Program, request: DecodeQueryRequest, model: Model | None
+    ) -> DecodeQueryAnswer:
+        parts = spec.read_query(bytes.fromhex(request["stream"]), spec_model(spec, model))
+        header, positions, rows, predicted, signature = parts
+        return {
+            "form": header["form"],
+            "point": header["point"],
+            "width": header["width"],
+            "height": header["height"],
+            "x": [x for x, _ in positions],
+            "y": [y for _, y in positions],
+            "reconstructed": b"".join(map(bytes, rows)).hex(),
+            "predicted": predicted.hex(),
+            "signature": signature.hex(),
+        }
+
     def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
         assert model
         return stages.only(_query_stages(bytes.fromhex(request["stream"]), model), self.stages)
@@ -168,6 +199,13 @@ class MakeCoded(QueryOperation[MakeCodedRequest]):
         trusts = request["mask_trust"], request["sign_trust"]
         prediction = prediction_of(descriptors_of(request), model, request["point"])
         return {"stream": prediction.write_coded(original, trusts).hex()}
+
+    def follow(self, spec: Program, request: MakeCodedRequest, model: Model | None) -> StreamAnswer:
+        loaded = spec_model(spec, model)
+        prediction = spec.Prediction(spec_rows(request), loaded, request["point"])
+        original = spec_matrix(spec, request, request["original"])
+        trusts = request["mask_trust"], request["sign_trust"]
+        return {"stream": spec.write_coded(original, prediction, trusts, loaded.local).hex()}
 
     def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
         assert model
@@ -189,6 +227,14 @@ class ApplyCoded(QueryOperation[ApplyCodedRequest], SignatureOperation[ApplyCode
         prediction = prediction_of(descriptors_of(request), model, request["point"])
         matrix, _ = prediction.read_coded(bytes.fromhex(request["residual"]))
         return {"stream": pack(matrix).hex()}
+
+    def follow(
+        self, spec: Program, request: ApplyCodedRequest, model: Model | None
+    ) -> StreamAnswer:
+        loaded = spec_model(spec, model)
+        prediction = spec.Prediction(spec_rows(request), loaded, request["point"])
+        matrix = spec.read_coded(bytes.fromhex(request["residual"]), prediction, loaded.local)
+        return {"stream": spec.write_stream(matrix).hex()}
 
     def stage_values(self, request: Fields, model: Model | None) -> dict[str, Values]:
         assert model
@@ -212,6 +258,11 @@ def _query_stages(data: bytes, model: Model) -> dict[str, Values]:
 def _coded_stages(prediction: Prediction, data: bytes, model: Model) -> dict[str, Values]:
     decisions = prediction.intervals(*prediction.read_coded(data))
     return stages.of_prediction(prediction, model) | {"coded_decisions": decisions}
+
+
+def spec_model(spec: Program, model: Model | None) -> Any:
+    assert model
+    return spec.load("QueryModel", model_file(model))
 
 
 def prediction_of(descriptors: Descriptors, model: Model, point: int) -> Prediction:

@@ -6,8 +6,15 @@ an adapter needs no notion of an absent field.
 
 import rcfc
 from rcfc import Model
-from rcfc_conformance.profiles.signatures import SignatureOperation, signature_of, signatures_of
+from rcfc_conformance.profiles.signatures import (
+    NO_LIMIT,
+    SignatureOperation,
+    signature_of,
+    signatures_of,
+    spec_matrix,
+)
 from rcfc_conformance.protocol.messages import Hex, Request, StreamAnswer
+from rcfc_conformance.specification.program import Program
 
 
 class MakeResidualRequest(Request):
@@ -35,6 +42,13 @@ class MakeResidual(SignatureOperation[MakeResidualRequest]):
         )
         return {"stream": data.hex()}
 
+    def follow(
+        self, spec: Program, request: MakeResidualRequest, model: Model | None
+    ) -> StreamAnswer:
+        pair = [spec_matrix(spec, request, request[field]) for field in ("original", "predicted")]
+        limits = [None if n == NO_LIMIT else n for n in (request["corrections"], request["budget"])]
+        return {"stream": spec.make_residual(*pair, request["d"], *limits).hex()}
+
 
 class ApplyResidual(SignatureOperation[ApplyResidualRequest]):
     name = "apply-residual"
@@ -46,6 +60,13 @@ class ApplyResidual(SignatureOperation[ApplyResidualRequest]):
         predicted = signature_of(request, request["predicted"])
         corrected = rcfc.apply_residual(predicted, bytes.fromhex(request["residual"]))
         return {"stream": bytes(corrected).hex()}
+
+    def follow(
+        self, spec: Program, request: ApplyResidualRequest, model: Model | None
+    ) -> StreamAnswer:
+        predicted = spec_matrix(spec, request, request["predicted"])
+        residual = bytes.fromhex(request["residual"])
+        return {"stream": spec.apply_residual(predicted, residual, request["d"]).hex()}
 
 
 MAKE_RESIDUAL, APPLY_RESIDUAL = MakeResidual(), ApplyResidual()

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc import Model, Signature
-from rcfc_conformance.profiles.signatures import signature_of
+from rcfc_conformance.profiles.signatures import signature_of, spec_matrix
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.comparing import value_difference
 from rcfc_conformance.protocol.findings import Finding
 from rcfc_conformance.protocol.messages import Hex, Reply, Request
 from rcfc_conformance.protocol.operation import Operation
+from rcfc_conformance.specification.program import Program
 
 
 class DecodeRequest(Request):
@@ -36,6 +37,11 @@ class Decode(Operation[DecodeRequest]):
 
     def compute(self, request: DecodeRequest, model: Model | None) -> DecodeAnswer:
         return describe(signature_of(request, request["stream"]))
+
+    def follow(self, spec: Program, request: DecodeRequest, model: Model | None) -> DecodeAnswer:
+        matrix = spec_matrix(spec, request, request["stream"])
+        words = {i: "".join(map(str, row)) for i, row in enumerate(matrix) if any(row)}
+        return {"gaussians": list(words), "words": list(words.values())}
 
     def locate_value(self, case: Case, field: str, got: object) -> Finding:
         text, place = value_difference(case.expected[field], got)

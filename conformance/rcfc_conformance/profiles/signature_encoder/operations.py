@@ -7,10 +7,11 @@ from weakref import WeakKeyDictionary
 import rcfc
 from rcfc import InputError, Model
 from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE
-from rcfc_conformance.profiles.signature_encoder import stages
+from rcfc_conformance.profiles.signature_encoder import following, stages
 from rcfc_conformance.profiles.signature_encoder.levels import Reference
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
+    ENCODER_STEPS,
     SignatureOperation,
     descriptors_of,
 )
@@ -20,6 +21,7 @@ from rcfc_conformance.protocol.messages import Fields, Hex, Reply, Request, Stre
 from rcfc_conformance.protocol.operation import Operation
 from rcfc_conformance.protocol.stages import Values
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY, Level
+from rcfc_conformance.specification.program import Program
 
 _references: WeakKeyDictionary[Case, Reference] = WeakKeyDictionary()
 
@@ -46,6 +48,7 @@ class Encode(SignatureOperation[EncodeRequest]):
     stages, stage_gaussians = stages.CLAUSES, stages.GAUSSIANS
     has_levels = True
     input_forms = DESCRIPTOR_FORMS
+    remembered = ENCODER_STEPS
 
     def compute(self, request: EncodeRequest, model: Model | None) -> StreamAnswer:
         assert model
@@ -59,6 +62,9 @@ class Encode(SignatureOperation[EncodeRequest]):
         (k, d), count = case.shape, case.descriptor_count
         size = count * (DESCRIPTOR_LENGTH + d + 2 * k) + k * d
         return size if 0 < count <= LEAST_CAPACITY else 0
+
+    def follow(self, spec: Program, request: EncodeRequest, model: Model | None) -> StreamAnswer:
+        return {"stream": following.stream(spec, request, model).hex()}
 
     def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
         data = reply.bytes_of("stream")

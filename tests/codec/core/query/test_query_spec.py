@@ -115,7 +115,7 @@ def test_the_worked_example(toy):
     assert query.features.keypoints.tolist() == [[16, 8, 0, 0]]
     assert bytes(query.signature) == stream("original")
     assert bytes(query.predicted) == stream("predicted")
-    model = targets.spec_model(toy)
+    model = spec.QueryModel(bytes(toy))
     row = spec.Prediction(query.features.descriptors.tolist(), model, 0).gradients[0]
     assert f"{abs(row[0]) >> 12:,}" in page
     assert {doubt for _, doubt in spec.sign_beliefs(row, model.local)} == {13}
