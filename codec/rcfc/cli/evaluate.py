@@ -60,7 +60,12 @@ def _sweep(
 @_sweep("--point", "points", POINT, "Send whole queries of this size.")
 @_sweep("--reference-point", "reference_points", POINT, "The same for references.")
 @_sweep("--form", "forms", ["auto", *FORMS], "Of a query's global descriptor.  [default: auto]")
-@_sweep("--corrections", "corrections", click.IntRange(0), "Of the fixed form.  [default: all]")
+@_sweep(
+    "--corrections",
+    "corrections",
+    click.IntRange(0),
+    "Of the fixed form, or else of the coded.  [default: all]",
+)
 @_sweep("--baseline", "baselines", ["cfv", FISHER], "Every sign, or the unquantised vector.")
 @click.option("--verify", is_flag=True, help="Re-rank the best 500 by their geometry.")
 @click.option("--no-verify", is_flag=True, help="With --verify: measure both ways.")
@@ -138,8 +143,8 @@ def _configurations(
 ) -> list[Configuration]:
     if (forms or corrections) and not points:
         raise InputError("--form and --corrections are for whole queries: give --point too")
-    if corrections and forms and "fixed" not in forms:
-        raise InputError("--corrections is for the fixed form: add --form fixed")
+    if corrections and forms and not {"fixed", "coded"} & set(forms):
+        raise InputError("--corrections is for a residual: add --form fixed or coded")
     forms = forms or ["fixed" if corrections else "auto"]
     queries = [*map(Coding, budgets), *_whole_queries(points, forms, corrections)]
     references = [*map(Coding, reference_budgets), *_whole_queries(reference_points, ["auto"], [])]
@@ -155,8 +160,9 @@ def _configurations(
 
 
 def _whole_queries(points: list[int], forms: list[str], corrections: list[int]) -> Iterator[Coding]:
+    limited = "fixed" if "fixed" in forms else "coded"
     for point, form in product(points, forms):
-        for count in corrections if corrections and form == "fixed" else [None]:
+        for count in corrections if corrections and form == limited else [None]:
             yield Coding(None, point, form, count)
 
 

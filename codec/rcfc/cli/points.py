@@ -1,9 +1,10 @@
-"""The operating points as they are typed, for every option that takes one."""
+"""Operating points and numbers of corrections as they are typed, in every command."""
 
 from typing import Any
 
 import click
 
+from rcfc.core.residual import FEWER
 from rcfc.core.tables import POINTS
 
 _SIZES = {str(size) if size % 1024 else f"{size // 1024}k": size for size in POINTS}
@@ -18,4 +19,10 @@ class _Point(click.Choice[Any]):
         return _SIZES[super().convert(names.get(typed, typed), param, ctx)]
 
 
+class _Corrections(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return FEWER if str(value).lower() == FEWER else super().convert(value, param, ctx)
+
+
 POINT = _Point(list(_SIZES))
+CORRECTIONS = _Corrections(0)

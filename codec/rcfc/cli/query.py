@@ -11,9 +11,10 @@ import click
 
 from rcfc.cli import batch
 from rcfc.cli.common import PATH, emit_facts, emit_json, force_option, json_option, model_option
-from rcfc.cli.points import POINT
+from rcfc.cli.points import CORRECTIONS, POINT
 from rcfc.core.model import Model
-from rcfc.core.query.header import FORMS, unpack_header
+from rcfc.core.query.header import FORMS, RESIDUAL_FORMS, unpack_header
+from rcfc.core.residual import Corrections
 from rcfc.errors import InputError, StreamError, naming
 from rcfc.inputs import read_features, write_features
 from rcfc.inputs.writing import check_descriptor_output
@@ -47,9 +48,9 @@ def query() -> None:
 )
 @click.option(
     "--corrections",
-    type=click.IntRange(0),
+    type=CORRECTIONS,
     metavar="C",
-    help="With --form fixed, correct only C Gaussians, which is lossy.",
+    help="With --form fixed or coded, correct only C Gaussians, or `fewer` than the signature has.",
 )
 @model_option
 @batch.jobs_option
@@ -61,7 +62,7 @@ def encode(
     force: bool,
     point: int,
     form: str,
-    corrections: int | None,
+    corrections: Corrections,
     model: Model,
     jobs: int | None,
     cluster: str | None,
@@ -73,8 +74,8 @@ def encode(
     """
     from rcfc.core.query.local_tables import local_tables
 
-    if corrections is not None and form != "fixed":
-        raise click.UsageError("--corrections needs --form fixed")
+    if corrections is not None and form not in RESIDUAL_FORMS:
+        raise click.UsageError("--corrections needs --form fixed or coded")
     local_tables(model)
     batch.encode_files(
         partial(_encode_file, model, point, form, corrections),
@@ -87,7 +88,7 @@ def encode(
 
 
 def _encode_file(
-    model: Model, budget: int, form: str, corrections: int | None, path: Path
+    model: Model, budget: int, form: str, corrections: Corrections, path: Path
 ) -> batch.Encoded:
     from rcfc.core.query import encode_query
 

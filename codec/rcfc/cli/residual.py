@@ -10,8 +10,9 @@ from pathlib import Path
 import click
 
 from rcfc.cli.common import PATH, bytes_option, emit_facts, emit_json, json_option
+from rcfc.cli.points import CORRECTIONS
 from rcfc.cli.stream_options import stream_options
-from rcfc.core.residual import apply_residual, encode_residual
+from rcfc.core.residual import Corrections, apply_residual, encode_residual
 from rcfc.core.signature import Signature, validate
 from rcfc.errors import InputError
 from rcfc.outputs import protect_inputs, write_file
@@ -31,7 +32,11 @@ def residual() -> None:
 @click.argument("predicted", type=PATH)
 @_output_option
 @click.option(
-    "--corrections", "-c", type=click.IntRange(0), metavar="C", help="Correct at most C Gaussians."
+    "--corrections",
+    "-c",
+    type=CORRECTIONS,
+    metavar="C",
+    help="Correct at most C Gaussians, or `fewer` than ORIGINAL has.",
 )
 @bytes_option("Take at most N bytes.")
 @stream_options
@@ -40,7 +45,7 @@ def make(
     original: Path,
     predicted: Path,
     output: Path,
-    corrections: int | None,
+    corrections: Corrections,
     budget: int | None,
     reader: Reader,
     as_json: bool,

@@ -1,5 +1,7 @@
 """The fixed-length residual: the XOR of two signatures' matrices, in a signature's syntax."""
 
+from typing import Final, Literal
+
 import numpy as np
 
 from rcfc.core.signature import (
@@ -13,11 +15,25 @@ from rcfc.core.signature import (
 )
 from rcfc.errors import InputError
 
+FEWER: Final = "fewer"
+Corrections = int | Literal["fewer"] | None
+"""The most Gaussians to correct. "fewer" is one less than the signature has, which is the paper's
+rule: the residual is then smaller than the signature that it stands for."""
+
+
+def correction_limit(corrections: Corrections, gaussians: int) -> int | None:
+    """The limit as a number, for a signature with this many Gaussians."""
+    if corrections == FEWER:
+        return max(gaussians - 1, 0)
+    if corrections is not None and whole_number(corrections, "the number of corrections") < 0:
+        raise InputError(f"the number of corrections cannot be negative: {corrections}")
+    return corrections
+
 
 def encode_residual(
     signature: Signature,
     predicted: Signature,
-    corrections: int | None = None,
+    corrections: Corrections = None,
     *,
     budget: int | None = None,
 ) -> bytes:
@@ -28,10 +44,8 @@ def encode_residual(
     """
     check_comparable(signature, predicted)
     count = capacity(budget, signature.k, signature.d)
-    if corrections is not None:
-        if whole_number(corrections, "the number of corrections") < 0:
-            raise InputError(f"the number of corrections cannot be negative: {corrections}")
-        count = min(count, corrections)
+    if (limit := correction_limit(corrections, len(signature))) is not None:
+        count = min(count, limit)
     difference = signature.matrix ^ predicted.matrix
     flips = difference.sum(axis=1, dtype=np.intp)
     difference[np.argsort(-flips, kind="stable")[count:]] = 0

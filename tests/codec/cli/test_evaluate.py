@@ -156,7 +156,7 @@ def test_the_table_and_the_plot(tmp_path):
         ("npy.csv --bytes 256,x", "'x' is not a valid integer"),
         ("npy.csv --point 3k", "'3k' is not one of"),
         ("npy.csv --form coded", "give --point too"),
-        ("npy.csv --point 1k --form coded --corrections 3", "add --form fixed"),
+        ("npy.csv --point 1k --form full --corrections 3", "add --form fixed"),
         ("npy.csv --verify", "0-0.npy: has no positions"),
         ("npy.csv --point 1k --verify", "0-0.npy: has no positions"),
         ("npy.csv --png npy.csv", "not a picture that rcfc drew"),

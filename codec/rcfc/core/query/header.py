@@ -11,6 +11,7 @@ from rcfc.errors import Fault, InputError
 
 VERSION = 0xD1
 FORMS = ("full", "skipped", "fixed", "coded")
+RESIDUAL_FORMS = FORMS[2:]
 
 TRUNCATED_HEADER = Fault("truncated-header", "QRY-1")
 BAD_VERSION = Fault("bad-version", "QRY-1")

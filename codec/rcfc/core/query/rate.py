@@ -17,10 +17,11 @@ from rcfc.core.model import Model
 from rcfc.core.query.arithmetic import COST_UNIT, HALF, code_lengths
 from rcfc.core.query.coded import BitMatrix
 from rcfc.core.query.container import Assembler, original_matrix
-from rcfc.core.query.header import FORMS, HEADER_BYTES, MAX_SENT, WIDTHS
+from rcfc.core.query.header import FORMS, HEADER_BYTES, MAX_SENT, RESIDUAL_FORMS, WIDTHS
 from rcfc.core.query.local import Grid, local_codec
+from rcfc.core.residual import Corrections, apply_residual, correction_limit, encode_residual
 from rcfc.core.rootsift import ROOTED_TWICE, is_rootsift
-from rcfc.core.signature import stream_size, whole_number
+from rcfc.core.signature import Signature, stream_size, whole_number
 from rcfc.core.tables import POINTS
 from rcfc.errors import InputError
 
@@ -39,23 +40,20 @@ def encode_query(
     model: Model,
     budget: int = 4096,
     form: str = "auto",
-    corrections: int | None = None,
+    corrections: Corrections = None,
 ) -> bytes:
     """Encode features, best first, or bare descriptors, as a query of at most `budget` bytes.
 
     The signature has the rate of the largest operating point within the budget. The form "auto"
-    is the smallest lossless one. Only "skipped", and "fixed" with `corrections`, are lossy.
+    is the smallest lossless one. Only "skipped", and a residual with `corrections`, are lossy.
     """
     budget = whole_number(budget, "the budget")
     if not POINTS[0] <= budget <= MAX_BUDGET:
         raise InputError(f"a query's budget is {POINTS[0]} to {MAX_BUDGET:,} bytes, not {budget:,}")
     if form not in ("auto", *FORMS):
         raise InputError(f"the form is one of auto, {', '.join(FORMS)}, not {form!r}")
-    if corrections is not None:
-        if form != "fixed":
-            raise InputError(f"corrections belong to the form 'fixed', not to {form!r}")
-        if whole_number(corrections, "the number of corrections") < 0:
-            raise InputError(f"the number of corrections cannot be negative: {corrections}")
+    if corrections is not None and form not in RESIDUAL_FORMS:
+        raise InputError(f"corrections belong to the forms 'fixed' and 'coded', not to {form!r}")
     job = _Job(features, model, budget, form, corrections)
 
     slack, best = int(budget * _SLACK), b""
@@ -89,10 +87,10 @@ class _Job:
         model: Model,
         budget: int,
         form: str,
-        corrections: int | None,
+        corrections: Corrections,
     ) -> None:
         self.codec = local_codec(model)
-        self.model, self.form, self.corrections = model, form, corrections
+        self.model, self.form = model, form
         self.point = POINTS[bisect_right(POINTS, budget) - 1]
         self.room = budget - HEADER_BYTES
         rows = as_descriptors(features.descriptors if isinstance(features, Features) else features)
@@ -104,6 +102,7 @@ class _Job:
             self.grid, self.cells = _locate(features, budget)
         self.matrix = original_matrix(rows, model, self.point)
         self.gaussians = int(np.count_nonzero(self.matrix.any(axis=1)))
+        self.corrections = correction_limit(corrections, self.gaussians)
         self.full_bytes = stream_size(self.gaussians, model.k, model.d)
         self.coefficients = self.codec.analyse(rows[: self.count(0)])
 
@@ -112,13 +111,17 @@ class _Job:
         return min(self.total, MAX_SENT, affordable)
 
     def most_global_bytes(self) -> int:
+        # A residual can touch each Gaussian of the original and of the prediction.
+        rows = self.gaussians + self.model.tables.point_counts[POINTS.index(self.point)]
         if self.form == "fixed":
-            rows = self.gaussians + self.model.tables.point_counts[POINTS.index(self.point)]
             rows = min(rows, self.model.k if self.corrections is None else self.corrections)
             return stream_size(min(rows, self.model.k), self.model.k, self.model.d)
         if self.form == "coded":
             # With no trust, a bit costs a bit. The trusts and the coder add a little.
-            return self.full_bytes + self.full_bytes // 128 + 4
+            size = self.full_bytes
+            if self.corrections is not None:
+                size = stream_size(min(rows, self.model.k), self.model.k, self.model.d)
+            return size + size // 128 + 4
         return 0 if self.form == "skipped" else self.full_bytes
 
     def likely_global_bytes(self) -> int:
@@ -144,10 +147,18 @@ class _Job:
         assembler, form = Assembler(local, self.model, self.point), self.form
         if form == "auto":
             form, global_part = _smallest_lossless(assembler, self.matrix, self.full_bytes)
+        elif form == "coded" and self.corrections is not None:
+            global_part = assembler.global_part(self._corrected(assembler), form)
         else:
             global_part = assembler.global_part(self.matrix, form, self.corrections)
         exhausted = count == self.count(0) and (not count or level == self.codec.tables.top_level)
         return assembler.packet(form, global_part), len(global_part), exhausted
+
+    def _corrected(self, assembler: Assembler) -> BitMatrix:
+        """The prediction with only its worst Gaussians put right, chosen as RES-2 chooses them."""
+        predicted = assembler.prediction.signature
+        residual = encode_residual(Signature.from_matrix(self.matrix), predicted, self.corrections)
+        return apply_residual(predicted, residual).matrix > 0
 
 
 def _smallest_lossless(

@@ -150,6 +150,27 @@ def test_every_truncation_and_extension_is_rejected(photo, model, form):
             rcfc.decode_query(wrong, model)
 
 
+@pytest.mark.parametrize("corrections", [0, 10, 128, "fewer"])
+def test_a_coded_residual_can_correct_only_the_worst_gaussians(photo, model, corrections):
+    packet = rcfc.encode_query(photo, model, 1024, "coded", corrections)
+    query = rcfc.decode_query(packet, model)
+    original = rcfc.decode(rcfc.encode(photo.descriptors, model, model.point_bytes[1024]))
+    fixed = rcfc.encode_residual(original, query.predicted, corrections)
+    assert query.signature == rcfc.apply_residual(query.predicted, fixed)
+    assert (query.form, bytes(query)) == ("coded", packet)
+    assert len(packet) <= 1024
+
+
+def test_fewer_corrections_make_a_residual_smaller_than_the_signature(photo, model):
+    sizes = {
+        corrections: rcfc.decode_query(
+            rcfc.encode_query(photo, model, 512, "fixed", corrections), model
+        ).global_bytes
+        for corrections in (None, "fewer")
+    }
+    assert sizes["fewer"] == model.point_bytes[512] - 4 < model.point_bytes[512] < sizes[None]
+
+
 def test_only_the_two_sections_name_the_model(photo, model):
     packet = rcfc.encode_query(photo, model)
     assert rcfc.decode_query(memoryview(packet), model.with_weights([1] * 33)).form == "coded"
@@ -166,7 +187,7 @@ def test_only_the_two_sections_name_the_model(photo, model):
         ({"budget": 65536}, "512 to 65,535"),
         ({"budget": 4096.0}, "whole number"),
         ({"form": "lossy"}, "one of auto"),
-        ({"corrections": 3}, "belong to the form 'fixed'"),
+        ({"corrections": 3}, "belong to the forms 'fixed' and 'coded'"),
         ({"form": "fixed", "corrections": -1}, "negative"),
         ({"model": "k128d32"}, "expected a Model"),
         ({"features": np.zeros((3, 64))}, "shape"),
