@@ -1,4 +1,5 @@
 /* Rate-adaptive Compact Fisher Codes in C99. Names and clause ids are those of spec/.
+ * This header has every profile but query, which rcfc_query.h adds.
  *
  * The library does no I/O, allocates nothing and has no state. Its structures are sized for the
  * largest model, so rcfc_tables (1 MiB) and rcfc_gradients (2 MiB) do not belong on a stack.
@@ -17,6 +18,7 @@ extern "C" {
 #define RCFC_COMPONENTS 128
 #define RCFC_MAX_K 2048
 #define RCFC_MAX_D 128
+#define RCFC_POINTS 6
 #define RCFC_MAX_DESCRIPTORS 65535
 #define RCFC_MAX_MODEL_SIZE (16UL << 20)
 #define RCFC_MAX_STREAM_SIZE (RCFC_MAX_K / 8 + RCFC_MAX_K * (RCFC_MAX_D / 8UL))
@@ -31,6 +33,16 @@ typedef enum {
     RCFC_TRUNCATED_WORDS,
     RCFC_TRAILING_BYTES,
     RCFC_ZERO_WORD,
+    RCFC_TRUNCATED_HEADER,
+    RCFC_BAD_VERSION,
+    RCFC_WRONG_MODEL,
+    RCFC_BAD_POINT,
+    RCFC_BAD_LEVEL,
+    RCFC_BAD_CELL,
+    RCFC_SKIPPED_NOT_EMPTY,
+    RCFC_TRUNCATED_QUERY,
+    RCFC_BAD_POSITION,
+    RCFC_BAD_CODE,
     /* The model is invalid, or lacks the section. */
     RCFC_BAD_MODEL,
     RCFC_NO_SECTION,
@@ -41,12 +53,15 @@ typedef enum {
 /* For an invalid stream, this is the specification's error code. */
 const char *rcfc_status_name(rcfc_status status);
 
+/* Whether a status says that a stream is invalid, and not that the model or the call is. */
+bool rcfc_is_rejection(rcfc_status status);
+
 /* ---- The model (MOD) ------------------------------------------------------------------------- */
 
 typedef struct {
     size_t k, d;
     uint8_t preprocessing;
-    uint16_t point_counts[6];
+    uint16_t point_counts[RCFC_POINTS];
     uint16_t reference_count;
     int16_t projection[RCFC_MAX_D][RCFC_COMPONENTS];
     uint8_t projection_shift[RCFC_MAX_D];
@@ -108,6 +123,7 @@ rcfc_status rcfc_select(const rcfc_tables *tables, const rcfc_gradients *gradien
  * posteriors and keys have k. */
 void rcfc_preprocess(const rcfc_tables *tables, const uint8_t *descriptor, int32_t *r);
 void rcfc_project(const rcfc_tables *tables, const int32_t *r, int32_t *y);
+int64_t rcfc_cost(const rcfc_tables *tables, const int32_t *y, size_t i);
 void rcfc_posteriors(const rcfc_tables *tables, const int32_t *y, int32_t *posteriors);
 void rcfc_selection_keys(const rcfc_tables *tables, const rcfc_gradients *gradients, int64_t *keys);
 
