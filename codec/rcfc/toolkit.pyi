@@ -13,6 +13,7 @@ from .cli.common import notice as notice
 from .cli.common import progress as progress
 from .cli.ending import describe as describe
 from .cli.stream_options import stream_options as stream_options
+from .core.encoder import exact_costs as exact_costs
 from .core.encoder import fisher_gradients as fisher_gradients
 from .core.encoder import preprocess as preprocess
 from .core.encoder import rank as rank

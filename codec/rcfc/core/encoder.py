@@ -76,6 +76,13 @@ def preprocess(
     return rows
 
 
+def exact_costs(projected: NDArray[np.int32], tables: SignatureTables) -> Integers:
+    """ENC-4, with shape (t, k). The encoder itself never holds the costs as such."""
+    distances = [((y - tables.mean) ** 2 * tables.precision).sum(axis=1) for y in projected]
+    shifted = np.array(distances, np.int64).reshape(-1, tables.k) >> tables.precision_shift
+    return shifted + tables.penalty
+
+
 class RowGroup(NamedTuple):
     """ENC-2 to ENC-6 for some consecutive descriptors. The next group overwrites the arrays."""
 

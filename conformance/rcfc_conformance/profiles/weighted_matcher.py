@@ -10,7 +10,7 @@ from functools import partial
 from rcfc.toolkit import WEIGHTS
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.draws import with_bits
-from rcfc_conformance.profiles.matcher import cases
+from rcfc_conformance.profiles.matcher import cases, hardware
 from rcfc_conformance.profiles.matcher.causes import WRONG_COUNTS, other_term
 from rcfc_conformance.profiles.matcher.operations import ScorePair
 from rcfc_conformance.profiles.predictions import Predictions, predicted_causes
@@ -56,4 +56,5 @@ PROFILE = Profile(
     partial(cases.fresh_pairs, WEIGHTED_SCORE),
     {WEIGHTED_SCORE: cases.random_pair},
     lambda results: predicted_causes(results, WEIGHTED_SCORE, PREDICTIONS),
+    hardware.write_weighted,
 )

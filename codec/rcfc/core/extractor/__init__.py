@@ -44,6 +44,8 @@ class PictureTrace:
     """From `angle_histogram`: 32 bins for each row of `ranked`."""
     keypoints: Integers
     """From `rank_keypoints`: rows of x, y, sigma and angle."""
+    levels: Integers
+    """From `rank_keypoints` too: rows of the octave and the level, which `describe` reads."""
     descriptors: NDArray[np.uint8]
     """From `describe`: 128 bytes for each keypoint."""
 
@@ -83,6 +85,7 @@ def trace(samples: Picture) -> PictureTrace:
         np.column_stack([_table(ranked), costs]),
         histograms,
         _table(keypoints, _PLACE),
+        _table(keypoints, ("octave", "level")),
         describe(keypoints, pyramid),
     )
 

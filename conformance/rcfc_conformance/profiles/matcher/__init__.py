@@ -1,6 +1,6 @@
 """The `matcher` profile: score two signatures by eq. (10), and order references by score."""
 
-from rcfc_conformance.profiles.matcher import cases, causes
+from rcfc_conformance.profiles.matcher import cases, causes, hardware
 from rcfc_conformance.profiles.matcher.operations import RANK, SCORE
 from rcfc_conformance.profiles.profile import Profile
 
@@ -11,4 +11,5 @@ PROFILE = Profile(
     cases.fresh,
     {SCORE: cases.random_pair, RANK: cases.random_ranking},
     causes.name_causes,
+    hardware.write,
 )

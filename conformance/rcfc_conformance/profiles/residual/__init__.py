@@ -1,7 +1,7 @@
 """The `residual` profile: make and apply fixed-length residuals, and reject invalid ones."""
 
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.residual import cases, causes
+from rcfc_conformance.profiles.residual import cases, causes, hardware
 from rcfc_conformance.profiles.residual.operations import APPLY_RESIDUAL, MAKE_RESIDUAL
 
 PROFILE = Profile(
@@ -11,4 +11,5 @@ PROFILE = Profile(
     cases.fresh,
     {MAKE_RESIDUAL: cases.random_making, APPLY_RESIDUAL: cases.random_applying},
     causes.name_causes,
+    hardware.write,
 )

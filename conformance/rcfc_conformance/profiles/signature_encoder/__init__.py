@@ -5,7 +5,7 @@ bit-identical to the integer one.
 """
 
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.signature_encoder import causes, suite
+from rcfc_conformance.profiles.signature_encoder import causes, hardware, suite
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE, JUDGE
 
 PROFILE = Profile(
@@ -15,5 +15,5 @@ PROFILE = Profile(
     suite.fresh,
     {ENCODE: suite.random_request},
     causes.name_causes,
-    suite.write_hardware,
+    hardware.write,
 )

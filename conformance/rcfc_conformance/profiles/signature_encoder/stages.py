@@ -5,11 +5,9 @@ A stream shows only signs and a selection. The stages show where a wrong one beg
 
 import hashlib
 
-import numpy as np
-
 import rcfc
 from rcfc import Model
-from rcfc.toolkit import DEFAULT_MODEL, DESCRIPTOR_LENGTH, selection_keys
+from rcfc.toolkit import DEFAULT_MODEL, DESCRIPTOR_LENGTH, exact_costs, selection_keys
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.protocol.case import Case
@@ -32,9 +30,7 @@ _TRACED = [name for name in CLAUSES if name != "costs"]
 def compute(descriptors: Descriptors, model: Model) -> dict[str, Values]:
     trace, tables = rcfc.trace(descriptors, model), model.tables
     values = {name: getattr(trace, name) for name in _TRACED}
-    distances = [((y - tables.mean) ** 2 * tables.precision).sum(axis=1) for y in trace.projected]
-    shifted = np.array(distances, np.int64).reshape(-1, tables.k) >> tables.precision_shift
-    values["costs"] = shifted + tables.penalty
+    values["costs"] = exact_costs(trace.projected, tables)
     return {name: values[name] for name in CLAUSES}
 
 

@@ -1,23 +1,20 @@
-"""Which `encode` cases a vector set holds, which a run draws afresh, and which go to hardware.
+"""Which `encode` cases a vector set holds, and which a run draws afresh.
 
 The makers are in `cases`, `judge_cases` and `hard`. This module only chooses among them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rcfc import Model
 from rcfc.toolkit import DEFAULT_MODEL, SHIPPED, stream_size
-from rcfc_conformance.hardware import write_hardware_files
 from rcfc_conformance.profiles.draws import Descriptors, Random, between, draw_descriptors, seeded
 from rcfc_conformance.profiles.profile import FRESH_COUNT, UNSEEN, FreshRecipe, Recipe
 from rcfc_conformance.profiles.signature_encoder import cases, hard, judge_cases
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
-from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.protocol.case import Case, make_case
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
@@ -90,15 +87,3 @@ def _fullest(recipe: FreshRecipe) -> Case:
 
 def random_request(drawer: "RequestDrawer") -> Fields:
     return {"descriptors": drawer.descriptors(_MOST_RANDOM_DESCRIPTORS), "budget": drawer.budget()}
-
-
-def write_hardware(folder: Path, model: Model, published: Sequence[Case]) -> None:
-    """Write the cases that fit hardware, with one photo only: simulators are slow."""
-    fitting = [case for case in published if case.descriptor_count <= LEAST_CAPACITY]
-    spare = [case for case in fitting if case.name.startswith("photo-")][1:]
-    chosen = [
-        (case.id, descriptors_of(case.request), case.input["budget"])
-        for case in fitting
-        if case not in spare
-    ]
-    write_hardware_files(folder, model, chosen)

@@ -23,6 +23,7 @@ module testbench;
   reg        [7:0]  descriptors      [0:MAX_DESCRIPTORS*M-1];
   reg        [20:0] preprocessed     [0:MAX_DESCRIPTORS*M-1];
   reg signed [20:0] projected        [0:MAX_DESCRIPTORS*D-1];
+  reg        [52:0] costs            [0:MAX_DESCRIPTORS*K-1];
   reg        [24:0] posteriors       [0:MAX_DESCRIPTORS*K-1];
   reg signed [60:0] gradients        [0:K*D-1];
   reg        [58:0] keys             [0:K-1];
@@ -87,7 +88,22 @@ module testbench;
       end
   endtask
 
-  // ENC-4 and ENC-5
+  // ENC-4
+  task check_costs;
+    reg signed [63:0] deviation;
+    reg [63:0] distance;
+    for (t = 0; t < count; t = t + 1)
+      for (i = 0; i < K; i = i + 1) begin
+        distance = 0;
+        for (j = 0; j < D; j = j + 1) begin
+          deviation = projected[t*D+j] - mean[i*D+j];
+          distance = distance + precision[i*D+j] * deviation * deviation;
+        end
+        compare("costs", t*K+i, (distance >> precision_shift[i]) + penalty[i], costs[t*K+i]);
+      end
+  endtask
+
+  // ENC-5
   function [63:0] likelihood(input [63:0] gap);
     reg [63:0] value;
     begin
@@ -99,26 +115,16 @@ module testbench;
     end
   endfunction
 
-  reg [63:0] costs [0:K-1];
   task check_posteriors;
-    reg signed [63:0] deviation;
-    reg [63:0] distance, least, total;
+    reg [63:0] least, total;
     for (t = 0; t < count; t = t + 1) begin
       least = ~64'd0;
-      for (i = 0; i < K; i = i + 1) begin
-        distance = 0;
-        for (j = 0; j < D; j = j + 1) begin
-          deviation = projected[t*D+j] - mean[i*D+j];
-          distance = distance + precision[i*D+j] * deviation * deviation;
-        end
-        costs[i] = (distance >> precision_shift[i]) + penalty[i];
-        if (costs[i] < least) least = costs[i];
-      end
+      for (i = 0; i < K; i = i + 1) if (costs[t*K+i] < least) least = costs[t*K+i];
       total = 0;
-      for (i = 0; i < K; i = i + 1) total = total + likelihood(costs[i] - least);
+      for (i = 0; i < K; i = i + 1) total = total + likelihood(costs[t*K+i] - least);
       for (i = 0; i < K; i = i + 1)
         compare("posteriors", t*K+i,
-                round_shift(likelihood(costs[i] - least) * ((64'd1 << 61) / total), 37),
+                round_shift(likelihood(costs[t*K+i] - least) * ((64'd1 << 61) / total), 37),
                 posteriors[t*K+i]);
     end
   endtask
@@ -223,12 +229,14 @@ module testbench;
       `LOAD(descriptors, "descriptors", count*M)
       `LOAD(preprocessed, "preprocessed", count*M)
       `LOAD(projected, "projected", count*D)
+      `LOAD(costs, "costs", count*K)
       `LOAD(posteriors, "posteriors", count*K)
       `LOAD(gradients, "gradients", K*D)
       `LOAD(keys, "keys", K)
       `LOAD(stream, "stream", size)
       check_preprocessed;
       check_projected;
+      check_costs;
       check_posteriors;
       check_gradients;
       check_keys;
