@@ -1,10 +1,10 @@
 """`rcfc.encode` to a finished stream, against each peer's Fisher vector after a NumPy PCA.
 
-One thread. The descriptors are those of scikit-image's sample photos. The peers also compute
-variance gradients, and neither select nor pack.
+One thread. The peers work in float32, which is their fastest. The descriptors are those of 40
+different photos, and times are for one photo. The peers also compute variance gradients, and
+neither select nor pack.
 """
 
-import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -12,40 +12,56 @@ from skimage.feature import fisher_vector
 from sklearn.mixture import GaussianMixture
 
 import rcfc
-from rcfc.models.floats import dequantise
-from tests.benchmarks.harness import Row, race, sample_photos
+from tests.benchmarks.harness import SHARED, Row, race
 from tests.conformance.peers import FISHERS, floats_of
+
+
+def in_float32(floats):
+    return type(floats)(
+        floats.root, *(np.ascontiguousarray(array, np.float32) for array in floats[1:])
+    )
 
 
 def scikit_image(floats):
     """A function from descriptors to scikit-image's Fisher vector."""
-    mixture = GaussianMixture(len(floats.weights), covariance_type="diag")
-    mixture.weights_, mixture.means_ = floats.weights, floats.means
-    mixture.covariances_ = floats.variances
-    mixture.precisions_cholesky_ = floats.variances**-0.5
-    return lambda descriptors: fisher_vector(floats.project(descriptors), mixture)
+    _, centre, components, weights, means, variances = floats
+    mixture = GaussianMixture(len(weights), covariance_type="diag")
+    mixture.weights_, mixture.means_, mixture.covariances_ = weights, means, variances
+    mixture.precisions_cholesky_ = variances**-0.5
+
+    def encode(descriptors):
+        rows = descriptors.astype(np.float32)
+        rows = np.sqrt(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1))
+        return fisher_vector((rows - centre) @ components.T, mixture)
+
+    return encode
 
 
-def peak_memory(function):
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def on_each(function, inputs):
+    return lambda: [function(rows) for rows in inputs]
 
 
 def run():
-    pool = np.concatenate([rcfc.extract(photo).descriptors for photo in sample_photos()])
+    # After this, glibc keeps freed blocks of the peers' size, and they fault no pages in.
+    np.ones(30 << 20, np.uint8)
+    photos = sorted((SHARED / "eval" / "holidays").glob("*.jpg"))[::10][:40]
+    photos = [rcfc.extract(photo).descriptors for photo in photos]
+    sizes = {30: [rows[:30] for rows in photos], 300: photos}
+    sizes[30_000] = [np.resize(np.concatenate(photos), (30_000, 128))]
     for name in ("k128d32", "k512d32"):
         model = rcfc.load_model(name)
-        floats = dequantise(model)
-        vlfeat = partial(lambda model, rows: FISHERS["vlfeat"](rows, model), floats_of(model))
+        floats = in_float32(floats_of(model))
+        vlfeat = partial(lambda floats, rows: FISHERS["vlfeat"](rows, floats), floats)
         peers = {"scikit-image": scikit_image(floats), "VLFeat": vlfeat}
-        for count in (30, 300, 30_000):
-            rows = np.resize(pool, (count, 128))
-            ours = partial(rcfc.encode, rows, model, model.reference_bytes)
-            seconds, *others = race(ours, *(partial(peer, rows) for peer in peers.values()))
+        ours = partial(rcfc.encode, model=model, budget=model.reference_bytes)
+        for count, inputs in sizes.items():
+            times = race(*(on_each(each, inputs) for each in (ours, *peers.values())))
+            seconds, *others = (time / len(inputs) for time in times)
             for peer, theirs in zip(peers, others, strict=True):
-                note = f"peak memory {peak_memory(ours) / 1e6:.2f} MB"
-                job = f"{name}, {count:,} descriptors"
-                yield Row(job, seconds, peer, theirs, 3 if count == 300 else 2, note)
+                yield Row(
+                    f"{name}, {count:,} descriptors",
+                    seconds,
+                    peer,
+                    theirs,
+                    3 if count == 300 else 2,
+                )

@@ -1,14 +1,15 @@
 """The encoder's loops. Where a value is held in float64 it is an integer under 2⁵³, and exact."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rcfc.core.features import DESCRIPTOR_LENGTH
-from rcfc.core.product import TILE
+from rcfc.core.product import TILE_COLUMNS, TILE_ROWS, blank_matrix, multiply, rounded_up
 from rcfc.core.product import Floats as Floats
-from rcfc.core.tables import COST_BITS, POSTERIOR_BITS, RAW_SHIFT
+from rcfc.core.tables import COST_BITS, POSTERIOR_BITS, PRECISION_SHIFTS, RAW_SHIFT
 from rcfc.jit import kernel
 
 Integers = NDArray[np.int64]
@@ -16,6 +17,39 @@ Integers = NDArray[np.int64]
 EXP2 = (1 << 30, 744163204, 257060658, 57046616, 7278250)
 LARGEST_GAP = float(31 << COST_BITS)
 KEY_BITS = 21
+# Descriptors go through all stages in groups, so that their values stay in the cache.
+GROUP_ROWS = 64
+# The sums of ENC-6 stay under 2⁵³ for this many descriptors.
+_EXACT_ROWS = 512
+_ALWAYS_DROPPED = PRECISION_SHIFTS[0]
+
+
+class Prepared(NamedTuple):
+    """A model's tables as the kernels take them. The two matrices are padded with zeros."""
+
+    root: bool
+    projection: Floats
+    projection_steps: Floats
+    offset: Floats
+    quadratic: Floats
+    """Times (y, y²), plus `constant`, this gives Σ precision · (y − mean)²."""
+    constant: Floats
+    exact_length: float
+    """Up to this ‖y‖², the magnitudes of those terms sum to less than 2⁵³."""
+    precision_steps: Floats
+    penalty: Floats
+    mean: Integers
+    precision: Integers
+
+
+class Workspace(NamedTuple):
+    """One row for each descriptor of a group. Rows are padded, so each is longer than its use."""
+
+    preprocessed: Floats
+    sums: Floats
+    powers: Floats
+    """y, and then y²."""
+    posteriors: Floats
 
 
 @kernel
@@ -32,18 +66,18 @@ def isqrt(value: int) -> int:
 def preprocess(descriptors: NDArray[np.uint8], root: bool, rows: Floats) -> None:
     """ENC-2."""
     if not root:
-        for t in range(len(rows)):
+        for t in range(len(descriptors)):
             for m in range(DESCRIPTOR_LENGTH):
                 rows[t, m] = float(descriptors[t, m]) * (1 << RAW_SHIFT)
         return
     # In a loop of their own, so that no row waits for a division.
-    factors = np.empty(len(rows))
-    for t in range(len(rows)):
+    factors = np.empty(len(descriptors))
+    for t in range(len(descriptors)):
         total = np.uint16(0)
         for m in range(DESCRIPTOR_LENGTH):
             total = np.uint16(total + descriptors[t, m])
         factors[t] = isqrt((1 << 56) // max(int(total), 1)) / (1 << 24)
-    for t in range(len(rows)):
+    for t in range(len(descriptors)):
         factor = factors[t]
         for m in range(DESCRIPTOR_LENGTH):
             # A correctly rounded root is much nearer to the truth than to the next integer.
@@ -110,12 +144,80 @@ def to_posteriors(rows: Floats, base: Floats, steps: Floats, penalty: Floats, ma
 
 
 @kernel
-def add_gradients(moments: Floats, mass: Floats, mean: Integers, gradients: Integers) -> None:
-    """ENC-6 for one group of rows, as Σγy − mean · Σγ."""
-    for first in range(0, len(moments), TILE):
-        for i in range(len(mass)):
-            for j in range(first, first + TILE):
-                gradients[i, j] += int(moments[j, i] - mass[i] * mean[i, j])
+def _wide_sums(powers: Floats, mean: Integers, precision: Integers, rows: Floats) -> None:
+    """The sums of ENC-4 for far outliers, less the bits that every shift drops, to fit float64."""
+    for t in range(len(rows)):
+        for i in range(len(mean)):
+            distance = 0
+            for j in range(mean.shape[1]):
+                deviation = int(powers[t, j]) - int(mean[i, j])
+                distance += int(precision[i, j]) * deviation * deviation
+            rows[t, i] = (distance >> _ALWAYS_DROPPED) << _ALWAYS_DROPPED
+
+
+@kernel
+def new_workspace(k: int, d: int) -> Workspace:
+    return Workspace(
+        blank_matrix(GROUP_ROWS, DESCRIPTOR_LENGTH),
+        blank_matrix(GROUP_ROWS, rounded_up(d, TILE_COLUMNS)),
+        blank_matrix(GROUP_ROWS, 2 * d),
+        blank_matrix(GROUP_ROWS, rounded_up(k, TILE_COLUMNS)),
+    )
+
+
+@kernel
+def find_posteriors(
+    group: NDArray[np.uint8], tables: Prepared, work: Workspace, mass: Floats
+) -> None:
+    """ENC-2 to ENC-5 for at most GROUP_ROWS descriptors. Their posteriors are added to `mass`."""
+    t, (k, d) = len(group), tables.mean.shape
+    # The rows that fill up the last tile are multiplied too, and then not used.
+    height, wide_d, wide_k = (
+        rounded_up(t, TILE_ROWS),
+        rounded_up(d, TILE_COLUMNS),
+        rounded_up(k, TILE_COLUMNS),
+    )
+    preprocess(group, tables.root, work.preprocessed)
+    # The sums of ENC-3 stay within 2⁴².
+    rows = work.preprocessed[:height, :DESCRIPTOR_LENGTH]
+    multiply(rows, tables.projection[:, :wide_d], work.sums[:height, :wide_d], False)
+    longest = finish_projection(work.sums[:t], tables.projection_steps, tables.offset, work.powers)
+    costs, base = work.posteriors, tables.constant
+    if longest <= tables.exact_length:
+        multiply(
+            work.powers[:height, : 2 * d],
+            tables.quadratic[:, :wide_k],
+            costs[:height, :wide_k],
+            False,
+        )
+    else:
+        _wide_sums(work.powers, tables.mean, tables.precision, costs[:t])
+        base = np.zeros(k)
+    to_posteriors(costs[:t], base, tables.precision_steps, tables.penalty, mass)
+
+
+@kernel
+def sum_gradients(descriptors: NDArray[np.uint8], tables: Prepared) -> Integers:
+    """ENC-6, as Σγy − mean · Σγ."""
+    k, d = tables.mean.shape
+    wide_d, work = rounded_up(d, TILE_COLUMNS), new_workspace(k, d)
+    gradients, moments = np.zeros((k, d), np.int64), blank_matrix(k, wide_d)
+    for first in range(0, len(descriptors), _EXACT_ROWS):
+        mass = np.zeros(k)
+        for start in range(first, min(first + _EXACT_ROWS, len(descriptors)), GROUP_ROWS):
+            group = descriptors[start : start + GROUP_ROWS]
+            find_posteriors(group, tables, work, mass)
+            t = len(group)
+            multiply(
+                work.posteriors[:t, :k].T,
+                work.powers[:t, :wide_d],
+                moments[:, :wide_d],
+                start > first,
+            )
+        for i in range(k):
+            for j in range(d):
+                gradients[i, j] += int(moments[i, j] - mass[i] * tables.mean[i, j])
+    return gradients
 
 
 @kernel

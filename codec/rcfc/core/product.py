@@ -1,94 +1,135 @@
-"""The matrix product of the encoder.
+"""The matrix product of the encoder, as vector code for whatever processor runs it.
 
-Its matrices are so narrow that BLAS spends much of its time copying them into panels. Where Numba
-emits 512-bit vectors, a loop that reads them where they lie is faster; elsewhere BLAS is. All sums
-are exact, so both give the same bits.
+The encoder's matrices are so narrow that BLAS spends much of its time copying them into panels, and
+calling it keeps the stages from sharing one loop. So the product is written in LLVM's portable
+vectors: a tile of sums stays in registers while the rows go by. All sums are exact, so every
+processor gives the same bits, and so does NumPy's product when the JIT is off.
+
+Integer products on words split into 16 bits do not pay. With AVX2 they take 16 µs off the
+projection of 300 descriptors, before the cost of splitting, and the costs would need six of them.
 """
 
-from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
-from rcfc.jit import WIDE_VECTORS, fused, kernel
+from rcfc.jit import kernel
 
 Floats = NDArray[np.float64]
-Eight = tuple[float, float, float, float, float, float, float, float]
 
-TILE = 8
-_CACHE_LINE = 64
-# Each width takes half a second to compile, once. These are the widths of the usual models.
-_COMPILED_WIDTHS = (32, 64, 128, 256, 512)
+TILE_ROWS, TILE_COLUMNS = 8, 16
+"""A result's height and width are multiples of these."""
+
+_LINE = 8
+"""The numbers in a cache line."""
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
-def aligned_matrices(*shapes: tuple[int, int]) -> list[Floats]:
-    """Empty matrices whose rows, a multiple of TILE wide, start on cache lines.
+@kernel
+def rounded_up(size: int, multiple: int) -> int:
+    return size + -size % multiple
 
-    They share one allocation: with several, each call would fault in its pages anew.
+
+@kernel
+def blank_matrix(rows: int, columns: int) -> Floats:
+    """Zeros, in rows that start on cache lines and are a line longer than `columns`.
+
+    Rows that lie a power of two apart would all compete for the same few places in the cache.
     """
-    space = np.empty(sum(rows * columns for rows, columns in shapes) + TILE)
-    start = -space.ctypes.data % _CACHE_LINE // space.itemsize
-    matrices = []
-    for rows, columns in shapes:
-        matrices.append(space[start : start + rows * columns].reshape(rows, columns))
-        start += rows * columns
-    return matrices
+    space = np.zeros(rows * (columns + _LINE) + _LINE)
+    start = -np.int64(space.ctypes.data // space.itemsize) % _LINE
+    return space[start : start + rows * (columns + _LINE)].reshape(rows, columns + _LINE)
 
 
-def aligned_copy(matrix: NDArray[np.int64]) -> Floats:
-    (copy,) = aligned_matrices((len(matrix), matrix.shape[1]))
-    copy[:] = matrix
-    return copy
+def multiply(a: Floats, b: Floats, out: Floats, add: bool) -> None:
+    """Set `out` to a @ b, or add that to it. The rows of `b` and `out` are contiguous."""
+    out[:] = out + a @ b if add else a @ b
 
 
-@fused
-def _eight(a: Floats, start: int, step: int) -> Eight:
-    # Unsigned, which spares each load a test for a negative index.
-    i, s = np.uint64(start), np.uint64(step)
-    j, m = i + s + s, i + s + s + s + s
-    n = m + s + s
-    return a[i], a[i + s], a[j], a[j + s], a[m], a[m + s], a[n], a[n + s]
+@overload(multiply)
+def _compiled(a, b, out, add):  # type: ignore[no-untyped-def]
+    def by_tiles(a, b, out, add):  # type: ignore[no-untyped-def]
+        for column in range(0, out.shape[1], TILE_COLUMNS):
+            for row in range(0, out.shape[0], TILE_ROWS):
+                _multiply_tile(a, b, out, add, row, column)
+
+    return by_tiles
 
 
-@fused
-def _add_dot(total: float, p: Eight, q: Eight) -> float:
-    total = total + p[0] * q[0] + p[1] * q[1] + p[2] * q[2] + p[3] * q[3]
-    return total + p[4] * q[4] + p[5] * q[5] + p[6] * q[6] + p[7] * q[7]
+@intrinsic
+def _multiply_tile(_, a, b, out, add, row, column):  # type: ignore[no-untyped-def]
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        arrays = (
+            context.make_array(signature.args[i])(context, builder, values[i]) for i in range(3)
+        )
+        matrices = [_Matrix(builder, array) for array in arrays]
+        # With 32 registers of 512 bits the whole tile fits. Otherwise a quarter of it does.
+        parts = 1 if _has_wide_registers(*context.codegen().magic_tuple()) else 2
+        rows, columns = TILE_ROWS // parts, TILE_COLUMNS // parts
+        for down in range(0, TILE_ROWS, rows):
+            for across in range(0, TILE_COLUMNS, columns):
+                corner = builder.add(values[4], _I64(down)), builder.add(values[5], _I64(across))
+                _emit_block(builder, matrices, values[3], corner, rows, columns)
+
+    return types.void(a, b, out, types.boolean, types.int64, types.int64), generate
 
 
-def multiply(a: Floats, b: Floats, out: Floats, transposed: bool = False) -> None:
-    """out = a @ b, or the first rows of a.T @ b. `b` and `out` have a multiple of TILE rows."""
-    if not WIDE_VECTORS or b.shape[1] not in _COMPILED_WIDTHS:
-        np.matmul(a.T[: len(out)] if transposed else a, b, out=out)
-        return
-    down, across = (1, a.shape[1]) if transposed else (a.shape[1], 1)
-    _product(b.shape[1])(a.ravel(), down, across, b.ravel(), out.ravel())
+class _Matrix:
+    def __init__(self, builder: Any, array: Any) -> None:
+        self._builder = builder
+        self._bytes = builder.bitcast(array.data, ir.IntType(8).as_pointer())
+        self._strides = cgutils.unpack_tuple(builder, array.strides, 2)
+        self.height = builder.extract_value(array.shape, 0)
+
+    def at(self, row: Any, column: Any, kind: Any) -> Any:
+        builder = self._builder
+        offset = builder.add(*map(builder.mul, (row, column), self._strides))
+        return builder.bitcast(builder.gep(self._bytes, [offset]), kind.as_pointer())
+
+
+def _emit_block(
+    builder: Any,
+    matrices: list[_Matrix],
+    add: Any,
+    corner: tuple[Any, Any],
+    rows: int,
+    columns: int,
+) -> None:
+    """The code for one block of the result, with a vector of sums for each of its rows."""
+    (a, b, out), (top, left) = matrices, corner
+    vector = ir.VectorType(ir.DoubleType(), columns)
+    zeros, first_lane = ir.Constant(vector, None), ir.Constant(ir.VectorType(_I32, columns), None)
+    heights = [builder.add(top, _I64(row)) for row in range(rows)]
+    places = [out.at(height, left, vector) for height in heights]
+    sums = [
+        cgutils.alloca_once_value(builder, builder.select(add, builder.load(place, align=8), zeros))
+        for place in places
+    ]
+    with cgutils.for_range(builder, b.height) as loop:
+        factors = builder.load(b.at(loop.index, left, vector), align=8)
+        for height, total in zip(heights, sums, strict=True):
+            one = builder.load(a.at(height, loop.index, ir.DoubleType()))
+            spread = builder.shuffle_vector(
+                builder.insert_element(zeros, one, _I32(0)), zeros, first_lane
+            )
+            term = builder.fmul(spread, factors, flags=("contract",))
+            builder.store(builder.fadd(builder.load(total), term, flags=("contract",)), total)
+    for place, total in zip(places, sums, strict=True):
+        builder.store(builder.load(total), place, align=8)
 
 
 @cache
-def _product(width: int) -> Callable[[Floats, int, int, Floats, Floats], None]:
-    """A kernel for each width, since the compiler can then keep whole rows in registers."""
-
-    def product(a: Floats, down: int, across: int, b: Floats, out: Floats) -> None:
-        sums = np.empty(4 * width)
-        for t in range(0, len(out) // width, 4):
-            sums[:] = 0
-            for j in range(0, len(b) // width, TILE):
-                corner = t * down + j * across
-                a0 = _eight(a, corner, across)
-                a1 = _eight(a, corner + down, across)
-                a2 = _eight(a, corner + 2 * down, across)
-                a3 = _eight(a, corner + 3 * down, across)
-                for i in range(width):
-                    column = _eight(b, j * width + i, width)
-                    sums[i] = _add_dot(sums[i], a0, column)
-                    sums[width + i] = _add_dot(sums[width + i], a1, column)
-                    sums[2 * width + i] = _add_dot(sums[2 * width + i], a2, column)
-                    sums[3 * width + i] = _add_dot(sums[3 * width + i], a3, column)
-            for i in range(4 * width):
-                out[np.uint64(t * width + i)] = sums[i]
-
-    # Numba names machine code and cache files by this, so the widths must not share it.
-    product.__qualname__ = f"product_{width}"
-    return kernel(product)
+def _has_wide_registers(triple: str, processor: str, features: str) -> bool:
+    """A processor's name implies features that LLVM does not list, so we see what it emits."""
+    probe = """define <8 x double> @twice(<8 x double> %x) {
+        %y = fadd <8 x double> %x, %x
+        ret <8 x double> %y
+    }"""
+    machine = binding.Target.from_triple(triple).create_target_machine(processor, features)
+    return "zmm" in machine.emit_assembly(binding.parse_assembly(probe))

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite.binding import get_host_cpu_name
 
 from rcfc.jit.cache import KernelCache
 
@@ -18,10 +17,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels hold integers, in float64 only where every result is exact, so reordering sums and fusing
 # products changes no bit. Approximate division and functions stay off.
 _EXACT_MATH = {"contract", "ninf", "nnan", "nsz", "reassoc"}
-
-# The processors for which LLVM chooses 512-bit vectors. On Intel's it keeps to 256 bits.
-_PROCESSOR = numba.config.CPU_NAME or get_host_cpu_name()
-WIDE_VECTORS = not numba.config.DISABLE_JIT and _PROCESSOR in ("znver4", "znver5", "znver6")
 
 
 def kernel(function: Function) -> Function:
@@ -32,8 +27,3 @@ def kernel(function: Function) -> Function:
         with suppress(RuntimeError):
             compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
-
-
-def fused(function: Function) -> Function:
-    """A part of kernels whose sums keep their order, so that each term is one multiply-add."""
-    return cast(Function, numba.njit(function, fastmath={"contract"}))

@@ -1,4 +1,5 @@
 import os
+import platform
 import subprocess
 import sys
 import tracemalloc
@@ -129,18 +130,14 @@ for name in ("k128d32", "toy"):
     trace = rcfc.trace(rows, rcfc.load_model(name), 200)
     print(hashlib.sha256(trace.gradients.tobytes() + trace.keys.tobytes() + trace.stream).digest())
 """
-# With a generic processor the products go through BLAS on every machine.
-_BLAS = {"NUMBA_CPU_NAME": "generic"}
+_PROCESSORS = ["generic", "haswell"] if platform.machine() == "x86_64" else ["generic"]
 
 
 @pytest.mark.parametrize(
     "environment",
     [
         {"NUMBA_DISABLE_JIT": "1"},
-        _BLAS | {"OPENBLAS_NUM_THREADS": "1"},
-        _BLAS | {"OPENBLAS_NUM_THREADS": "2"},
-        _BLAS | {"OPENBLAS_CORETYPE": "Nehalem"},
-        _BLAS | {"OPENBLAS_CORETYPE": "Sandybridge"},
+        *({"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": ""} for name in _PROCESSORS),
     ],
     ids=str,
 )
