@@ -1,7 +1,10 @@
-/* Answers the requests of docs/adapters.md with the codec of rcfc.h.
+/* Answers the requests of docs/adapters.md with the codec of rcfc.h and rcfc_query.h.
  *
  *     cc -std=c99 -O2 *.c -o adapter
  *     rcfc-conform run -- ./adapter
+ *
+ * With --no-stages it does not claim to report intermediate values, and each --model NAME adds a
+ * model to those that its claim is limited to. Both change only its reply to hello.
  *
  * Given a file that holds one request, it prints the pipe's reply to that request and exits.
  */
@@ -10,12 +13,30 @@
 
 #include "adapter.h"
 
+/* What the command line says. */
+static struct {
+    bool no_stages;
+    const char **models;
+    size_t model_count; /* With none, the claim has no limit. */
+    const char *request_file;
+} options;
+
 static void answer_hello(const char *request)
 {
     (void)request;
-    printf(",\"name\":\"rcfc-c99\",\"version\":\"1\",\"stages\":true,\"profiles\":["
+    printf(",\"name\":\"rcfc-c99\",\"version\":\"1\",\"profiles\":["
            "\"signature-encoder\",\"signature-decoder\",\"matcher\",\"residual\","
            "\"query\",\"weighted-matcher\"]");
+    if (!options.no_stages)
+        printf(",\"stages\":true");
+    if (options.model_count > 0) {
+        printf(",\"models\":[");
+        for (size_t n = 0; n < options.model_count; n++) {
+            printf("%s", separator(n));
+            print_string(options.models[n]);
+        }
+        printf("]");
+    }
 }
 
 static void dispatch(const char *request)
@@ -88,15 +109,30 @@ static bool answer_lines(FILE *input)
     return ok;
 }
 
+static bool read_options(int argc, char **argv)
+{
+    options.models = calloc((size_t)argc + 1, sizeof *options.models);
+    if (options.models == NULL)
+        return complain("out of memory");
+    for (int n = 1; n < argc; n++) {
+        if (strcmp(argv[n], "--no-stages") == 0)
+            options.no_stages = true;
+        else if (strcmp(argv[n], "--model") == 0 && n + 1 < argc && argv[n + 1][0] != '-')
+            options.models[options.model_count++] = argv[++n];
+        else if (argv[n][0] != '-' && options.request_file == NULL)
+            options.request_file = argv[n];
+        else
+            return complain("usage: adapter [--no-stages] [--model NAME]... [REQUEST_FILE]");
+    }
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    bool ok;
-    if (argc <= 1)
-        ok = answer_lines(stdin);
-    else if (argc == 2)
-        ok = answer_file(argv[1]);
-    else
-        ok = complain("usage: adapter [REQUEST_FILE]");
+    bool ok = read_options(argc, argv);
+    if (ok)
+        ok = options.request_file != NULL ? answer_file(options.request_file) : answer_lines(stdin);
+    free(options.models);
     free(model.path);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -49,15 +49,26 @@ bool succeeded(rcfc_status status);
 /* What goes before the element of an array with this index. */
 const char *separator(size_t index);
 
+void print_string(const char *text);
 void print_bytes(const char *field, const uint8_t *bytes, size_t size);
 void print_signature(const char *field, const rcfc_signature *signature);
 void print_int32s(const int32_t *values, size_t count);
-void print_int64s(const int64_t *values, size_t count);
 
 /* ---- adapter_stages.c ------------------------------------------------------------------------ */
 
-void print_stages(const rcfc_tables *tables, const uint8_t *descriptors, size_t count,
-                  const rcfc_gradients *gradients);
+bool wants_stages(const char *request);
+
+/* Each prints the whole field "stages". */
+void print_encode_stages(const rcfc_tables *tables, const uint8_t *descriptors, size_t count,
+                         const rcfc_gradients *gradients);
+void print_encode_query_stages(const rcfc_query_model *query_model, const uint8_t *descriptors,
+                               const rcfc_choices *choices, const rcfc_query *query,
+                               const rcfc_query_trace *trace);
+void print_decode_query_stages(const rcfc_query_model *query_model, const rcfc_query *query,
+                               const rcfc_query_trace *trace);
+void print_rejected_query_stages(const rcfc_query_trace *trace);
+void print_coded_stages(const rcfc_local_tables *local, const rcfc_prediction *prediction,
+                        const rcfc_trace *trace);
 
 /* ---- adapter_signature.c --------------------------------------------------------------------- */
 

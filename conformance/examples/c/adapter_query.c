@@ -7,6 +7,21 @@
 static rcfc_query query;
 static rcfc_prediction prediction;
 
+/* Empty traces if the request asks for stages, and otherwise NULL. */
+static rcfc_query_trace *start_trace(const char *request)
+{
+    static rcfc_decision local[RCFC_MAX_DECISIONS], coded[RCFC_MAX_DECISIONS];
+    static rcfc_query_trace trace;
+    trace = (rcfc_query_trace){{local, RCFC_MAX_DECISIONS, 0}, {coded, RCFC_MAX_DECISIONS, 0}};
+    return wants_stages(request) ? &trace : NULL;
+}
+
+static rcfc_trace *start_coded_trace(const char *request)
+{
+    rcfc_query_trace *trace = start_trace(request);
+    return trace != NULL ? &trace->coded : NULL;
+}
+
 static bool get_query_model(const char *request)
 {
     return get_model(request) && succeeded(model.query_status);
@@ -71,13 +86,16 @@ static bool predict_from(const char *request, const uint8_t *descriptors, size_t
 void answer_encode_query(const char *request)
 {
     static uint8_t stream[RCFC_MAX_QUERY_SIZE];
+    rcfc_query_trace *trace = start_trace(request);
     rcfc_choices choices;
     size_t count, size;
     uint8_t *descriptors = get_descriptors(request, &count);
     if (descriptors != NULL && get_query_model(request) && get_choices(request, &choices) &&
-        succeeded(
-            rcfc_write_query(&model.query, descriptors, count, &choices, &query, stream, &size))) {
+        succeeded(rcfc_write_query(&model.query, descriptors, count, &choices, &query, stream,
+                                   &size, trace))) {
         print_bytes("stream", stream, size);
+        if (trace != NULL)
+            print_encode_query_stages(&model.query, descriptors, &choices, &query, trace);
     }
     free(descriptors);
 }
@@ -105,11 +123,17 @@ static void print_query(void)
 
 void answer_decode_query(const char *request)
 {
+    rcfc_query_trace *trace = start_trace(request);
     size_t size;
     uint8_t *stream = get_bytes(request, "stream", &size);
-    if (stream != NULL && get_query_model(request) &&
-        succeeded(rcfc_read_query(&model.query, stream, size, &query, NULL))) {
-        print_query();
+    if (stream != NULL && get_query_model(request)) {
+        if (succeeded(rcfc_read_query(&model.query, stream, size, &query, NULL, trace))) {
+            print_query();
+            if (trace != NULL)
+                print_decode_query_stages(&model.query, &query, trace);
+        } else if (trace != NULL) {
+            print_rejected_query_stages(trace);
+        }
     }
     free(stream);
 }
@@ -119,13 +143,16 @@ void answer_make_coded(const char *request)
     static uint8_t code[RCFC_MAX_CODED_SIZE];
     rcfc_signature original;
     rcfc_trusts trusts;
+    rcfc_trace *trace = start_coded_trace(request);
     size_t count, size;
     uint8_t *descriptors = get_descriptors(request, &count);
     if (descriptors != NULL && predict_from(request, descriptors, count) &&
         get_signature(request, "original", &original) && get_trusts(request, &trusts) &&
         succeeded(rcfc_write_coded(&model.query.local, &prediction, &original, trusts, code,
-                                   sizeof code, &size))) {
+                                   sizeof code, &size, trace))) {
         print_bytes("stream", code, size);
+        if (trace != NULL)
+            print_coded_stages(&model.query.local, &prediction, trace);
     }
     free(descriptors);
 }
@@ -134,13 +161,16 @@ void answer_apply_coded(const char *request)
 {
     rcfc_signature signature;
     rcfc_trusts trusts;
+    rcfc_trace *trace = start_coded_trace(request);
     size_t count, size = 0;
     uint8_t *descriptors = get_descriptors(request, &count);
     uint8_t *code = descriptors != NULL ? get_bytes(request, "residual", &size) : NULL;
-    if (code != NULL && predict_from(request, descriptors, count) &&
-        succeeded(
-            rcfc_read_coded(&model.query.local, &prediction, code, size, &trusts, &signature))) {
-        print_signature("stream", &signature);
+    if (code != NULL && predict_from(request, descriptors, count)) {
+        const rcfc_local_tables *local = &model.query.local;
+        if (succeeded(rcfc_read_coded(local, &prediction, code, size, &trusts, &signature, trace)))
+            print_signature("stream", &signature);
+        if (trace != NULL)
+            print_coded_stages(local, &prediction, trace);
     }
     free(descriptors);
     free(code);

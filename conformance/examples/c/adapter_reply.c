@@ -26,6 +26,18 @@ const char *separator(size_t index)
     return index > 0 ? "," : "";
 }
 
+void print_string(const char *text)
+{
+    putchar('"');
+    for (const unsigned char *next = (const unsigned char *)text; *next != '\0'; next++) {
+        if (*next < ' ' || *next == '"' || *next == '\\')
+            printf("\\u%04x", (unsigned)*next);
+        else
+            putchar(*next);
+    }
+    putchar('"');
+}
+
 void print_bytes(const char *field, const uint8_t *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";
@@ -48,13 +60,5 @@ void print_int32s(const int32_t *values, size_t count)
     printf("[");
     for (size_t n = 0; n < count; n++)
         printf("%s%" PRId32, separator(n), values[n]);
-    printf("]");
-}
-
-void print_int64s(const int64_t *values, size_t count)
-{
-    printf("[");
-    for (size_t n = 0; n < count; n++)
-        printf("%s%" PRId64, separator(n), values[n]);
     printf("]");
 }

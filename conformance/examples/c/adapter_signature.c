@@ -22,8 +22,8 @@ void answer_encode(const char *request)
         succeeded(rcfc_sum_gradients(&model.tables, descriptors, count, &gradients)) &&
         succeeded(rcfc_select(&model.tables, &gradients, budget, &signature))) {
         print_signature("stream", &signature);
-        if (json_is_true(json_member(request, "stages")))
-            print_stages(&model.tables, descriptors, count, &gradients);
+        if (wants_stages(request))
+            print_encode_stages(&model.tables, descriptors, count, &gradients);
     }
     free(descriptors);
 }

@@ -1,47 +1,274 @@
-/* Prints the intermediate values that docs/adapters.md calls stages. */
+/* Prints the intermediate values that docs/adapters.md and docs/adapters-query.md call stages.
+ *
+ * Where the codec keeps a value, that is printed. Where it does not, the codec's own function for
+ * that stage is run again.
+ */
+#include <inttypes.h>
+
 #include "adapter.h"
 
-typedef enum { PREPROCESSED, PROJECTED, POSTERIORS } descriptor_stage;
-
-/* The encoder keeps nothing of a descriptor, so its stages are run again. */
-static void print_descriptor_stage(descriptor_stage stage, const rcfc_tables *tables,
-                                   const uint8_t *descriptors, size_t count)
+bool wants_stages(const char *request)
 {
+    return json_is_true(json_member(request, "stages"));
+}
+
+/* ---- The object and its arrays --------------------------------------------------------------- */
+
+/* Whether the object or array that is being printed is still empty, and so needs no comma. */
+static bool empty;
+
+static void print_comma(void)
+{
+    if (!empty)
+        putchar(',');
+    empty = false;
+}
+
+static void begin_stages(void)
+{
+    printf(",\"stages\":{");
+    empty = true;
+}
+
+static void end_stages(void)
+{
+    putchar('}');
+}
+
+static void begin_stage(const char *name)
+{
+    print_comma();
+    printf("\"%s\":[", name);
+    empty = true;
+}
+
+static void begin_row(void)
+{
+    print_comma();
+    putchar('[');
+    empty = true;
+}
+
+/* Ends a stage or a row. */
+static void end_array(void)
+{
+    putchar(']');
+    empty = false;
+}
+
+static void print_value(int64_t value)
+{
+    print_comma();
+    printf("%" PRId64, value);
+}
+
+/* ---- The signature encoder ------------------------------------------------------------------- */
+
+typedef enum { PREPROCESSED, PROJECTED, COSTS, POSTERIORS } descriptor_stage;
+
+static void print_descriptor_stage(const char *name, descriptor_stage stage,
+                                   const rcfc_tables *tables, const uint8_t *descriptors,
+                                   size_t count)
+{
+    const size_t lengths[] = {RCFC_COMPONENTS, tables->d, tables->k, tables->k};
     int32_t r[RCFC_COMPONENTS], y[RCFC_MAX_D], posteriors[RCFC_MAX_K];
-    printf("[");
+    begin_stage(name);
     for (size_t t = 0; t < count; t++) {
         rcfc_preprocess(tables, descriptors + t * RCFC_COMPONENTS, r);
         rcfc_project(tables, r, y);
         rcfc_posteriors(tables, y, posteriors);
-        printf("%s", separator(t));
-        switch (stage) {
-        case PREPROCESSED: print_int32s(r, RCFC_COMPONENTS); break;
-        case PROJECTED: print_int32s(y, tables->d); break;
-        case POSTERIORS: print_int32s(posteriors, tables->k); break;
+        begin_row();
+        for (size_t n = 0; n < lengths[stage]; n++) {
+            switch (stage) {
+            case PREPROCESSED: print_value(r[n]); break;
+            case PROJECTED: print_value(y[n]); break;
+            case COSTS: print_value(rcfc_cost(tables, y, n)); break;
+            case POSTERIORS: print_value(posteriors[n]); break;
+            }
         }
+        end_array();
     }
-    printf("]");
+    end_array();
 }
 
-void print_stages(const rcfc_tables *tables, const uint8_t *descriptors, size_t count,
-                  const rcfc_gradients *gradients)
+static void print_gradients_and_keys(const rcfc_gradients *gradients, const int64_t *keys, size_t k,
+                                     size_t d)
 {
-    printf(",\"stages\":{\"preprocessed\":");
-    print_descriptor_stage(PREPROCESSED, tables, descriptors, count);
-    printf(",\"projected\":");
-    print_descriptor_stage(PROJECTED, tables, descriptors, count);
-    printf(",\"posteriors\":");
-    print_descriptor_stage(POSTERIORS, tables, descriptors, count);
-
-    printf(",\"gradients\":[");
-    for (size_t i = 0; i < tables->k; i++) {
-        printf("%s", separator(i));
-        print_int64s(gradients->rows[i], tables->d);
+    begin_stage("gradients");
+    for (size_t i = 0; i < k; i++) {
+        begin_row();
+        for (size_t j = 0; j < d; j++)
+            print_value(gradients->rows[i][j]);
+        end_array();
     }
+    end_array();
+    begin_stage("keys");
+    for (size_t i = 0; i < k; i++)
+        print_value(keys[i]);
+    end_array();
+}
 
+void print_encode_stages(const rcfc_tables *tables, const uint8_t *descriptors, size_t count,
+                         const rcfc_gradients *gradients)
+{
     int64_t keys[RCFC_MAX_K];
     rcfc_selection_keys(tables, gradients, keys);
-    printf("],\"keys\":");
-    print_int64s(keys, tables->k);
-    printf("}");
+    begin_stages();
+    print_descriptor_stage("preprocessed", PREPROCESSED, tables, descriptors, count);
+    print_descriptor_stage("projected", PROJECTED, tables, descriptors, count);
+    print_descriptor_stage("costs", COSTS, tables, descriptors, count);
+    print_descriptor_stage("posteriors", POSTERIORS, tables, descriptors, count);
+    print_gradients_and_keys(gradients, keys, tables->k, tables->d);
+    end_stages();
+}
+
+/* ---- The prediction and the coded residual --------------------------------------------------- */
+
+static void print_decisions(const char *name, const rcfc_trace *trace)
+{
+    begin_stage(name);
+    for (size_t n = 0; n < trace->count; n++) {
+        begin_row();
+        print_value(trace->decisions[n].start);
+        print_value(trace->decisions[n].frequency);
+        end_array();
+    }
+    end_array();
+}
+
+typedef enum { GUESSES, DOUBTS } belief_stage;
+
+static void print_beliefs(const char *name, belief_stage stage, const rcfc_local_tables *local,
+                          const rcfc_prediction *prediction)
+{
+    begin_stage(name);
+    for (size_t i = 0; i < prediction->signature.k; i++) {
+        rcfc_belief beliefs[1 + RCFC_MAX_D];
+        beliefs[0] = rcfc_mask_belief(prediction, i);
+        rcfc_sign_beliefs(local, prediction, i, beliefs + 1);
+        begin_row();
+        for (size_t n = 0; n < 1 + prediction->signature.d; n++)
+            print_value(stage == GUESSES ? beliefs[n].guess : beliefs[n].doubt);
+        end_array();
+    }
+    end_array();
+}
+
+/* A coded residual starts with its trusts, so an empty trace means that the form has none. */
+static void print_global_stages(const rcfc_local_tables *local, const rcfc_prediction *prediction,
+                                const rcfc_trace *trace)
+{
+    print_gradients_and_keys(&prediction->gradients, prediction->keys, prediction->signature.k,
+                             prediction->signature.d);
+    print_beliefs("guesses", GUESSES, local, prediction);
+    print_beliefs("doubts", DOUBTS, local, prediction);
+    if (trace->count > 0)
+        print_decisions("coded_decisions", trace);
+}
+
+void print_coded_stages(const rcfc_local_tables *local, const rcfc_prediction *prediction,
+                        const rcfc_trace *trace)
+{
+    begin_stages();
+    print_global_stages(local, prediction, trace);
+    end_stages();
+}
+
+/* ---- Queries --------------------------------------------------------------------------------- */
+
+/* The stages that the encoder and the decoder of a query have in common. */
+static void print_query_stages(const rcfc_local_tables *local, const rcfc_sent_axes *sent,
+                               const rcfc_query *query, const rcfc_query_trace *trace)
+{
+    const size_t count = query->header.descriptor_count;
+    begin_stage("grades");
+    for (size_t axis = 0; axis < local->axes; axis++)
+        print_value(sent->grade[axis]);
+    end_array();
+
+    begin_stage("symbols");
+    for (size_t row = 0; row < sent->count; row++) {
+        begin_row();
+        for (size_t t = 0; t < count; t++)
+            print_value(query->local.symbols[row][t]);
+        end_array();
+    }
+    end_array();
+    print_decisions("local_decisions", &trace->local);
+
+    begin_stage("reconstructed");
+    for (size_t t = 0; t < count; t++) {
+        begin_row();
+        for (size_t m = 0; m < RCFC_COMPONENTS; m++)
+            print_value(query->local.reconstructed[t * RCFC_COMPONENTS + m]);
+        end_array();
+    }
+    end_array();
+    print_global_stages(local, &query->prediction, &trace->coded);
+}
+
+void print_encode_query_stages(const rcfc_query_model *query_model, const uint8_t *descriptors,
+                               const rcfc_choices *choices, const rcfc_query *query,
+                               const rcfc_query_trace *trace)
+{
+    const rcfc_local_tables *local = &query_model->local;
+    const size_t count = query->header.descriptor_count;
+    rcfc_sent_axes sent;
+    rcfc_find_sent_axes(local, query->header.level, &sent);
+    uint16_t order[RCFC_MAX_SENT];
+    rcfc_sending_order(choices, order);
+
+    begin_stages();
+    begin_stage("order");
+    for (size_t t = 0; t < count; t++)
+        print_value(order[t]);
+    end_array();
+
+    begin_stage("coefficients");
+    for (size_t row = 0; row < sent.count; row++) {
+        begin_row();
+        for (size_t t = 0; t < count; t++) {
+            const uint8_t *descriptor = descriptors + (size_t)order[t] * RCFC_COMPONENTS;
+            uint16_t samples[RCFC_COMPONENTS];
+            rcfc_to_samples(&query_model->tables, descriptor, samples);
+            print_value(rcfc_analyse(local, samples, sent.axis[row]));
+        }
+        end_array();
+    }
+    end_array();
+
+    /* LOC-6: they are all the decisions before the symbols. */
+    begin_stage("position_bits");
+    for (size_t n = 0; n + sent.count * count < trace->local.count; n++)
+        print_value(trace->local.decisions[n].start != 0);
+    end_array();
+
+    print_query_stages(local, &sent, query, trace);
+    end_stages();
+}
+
+void print_decode_query_stages(const rcfc_query_model *query_model, const rcfc_query *query,
+                               const rcfc_query_trace *trace)
+{
+    rcfc_sent_axes sent;
+    rcfc_find_sent_axes(&query_model->local, query->header.level, &sent);
+
+    begin_stages();
+    begin_stage("cells");
+    for (size_t t = 0; t < query->header.descriptor_count; t++)
+        print_value(query->local.cells[t]);
+    end_array();
+    print_query_stages(&query_model->local, &sent, query, trace);
+    end_stages();
+}
+
+/* After a rejection, only the decisions so far are known to be usable. */
+void print_rejected_query_stages(const rcfc_query_trace *trace)
+{
+    begin_stages();
+    if (trace->local.count > 0)
+        print_decisions("local_decisions", &trace->local);
+    if (trace->coded.count > 0)
+        print_decisions("coded_decisions", &trace->coded);
+    end_stages();
 }

@@ -1,17 +1,22 @@
 #include "rcfc_arithmetic.h"
 
 #define FREQUENCY_BITS 16
-#define FREQUENCY_SUM (UINT32_C(1) << FREQUENCY_BITS)
 #define EVEN 32768u
 #define FULL_WIDTH (UINT64_C(1) << 32)
 #define DIGIT_SHIFT 24
 #define LEAST_WIDTH (UINT64_C(1) << DIGIT_SHIFT)
 
+static void record(rcfc_trace *trace, uint32_t start, uint32_t frequency)
+{
+    if (trace != NULL && trace->count < trace->room)
+        trace->decisions[trace->count++] = (rcfc_decision){(uint16_t)start, (uint16_t)frequency};
+}
+
 /* ---- Writing (ARI-1) ------------------------------------------------------------------------- */
 
-void rcfc_start_writing(rcfc_code_writer *writer, uint8_t *code, size_t room)
+void rcfc_start_writing(rcfc_code_writer *writer, uint8_t *code, size_t room, rcfc_trace *trace)
 {
-    *writer = (rcfc_code_writer){.width = FULL_WIDTH, .code = code, .room = room};
+    *writer = (rcfc_code_writer){.width = FULL_WIDTH, .code = code, .room = room, .trace = trace};
 }
 
 /* Adds the carry to the held bytes, which makes them final, and writes them. */
@@ -39,8 +44,10 @@ static void put_digit(rcfc_code_writer *writer, uint16_t digit)
 void rcfc_write_symbol(rcfc_code_writer *writer, const uint32_t *cumulative, uint16_t symbol)
 {
     const uint64_t unit = writer->width >> FREQUENCY_BITS;
-    writer->low += unit * cumulative[symbol];
-    writer->width = unit * (cumulative[symbol + 1] - cumulative[symbol]);
+    const uint32_t start = cumulative[symbol], frequency = cumulative[symbol + 1] - start;
+    record(writer->trace, start, frequency);
+    writer->low += unit * start;
+    writer->width = unit * frequency;
     while (writer->width < LEAST_WIDTH) {
         put_digit(writer, (uint16_t)(writer->low >> DIGIT_SHIFT));
         writer->low = (writer->low % LEAST_WIDTH) << 8;
@@ -51,7 +58,7 @@ void rcfc_write_symbol(rcfc_code_writer *writer, const uint32_t *cumulative, uin
 /* ARI-1, with the frequencies of ARI-4. */
 void rcfc_write_bit(rcfc_code_writer *writer, uint16_t odds, bool bit)
 {
-    const uint32_t cumulative[] = {0, FREQUENCY_SUM - odds, FREQUENCY_SUM};
+    const uint32_t cumulative[] = {0, RCFC_FREQUENCY_SUM - odds, RCFC_FREQUENCY_SUM};
     rcfc_write_symbol(writer, cumulative, bit);
 }
 
@@ -82,9 +89,10 @@ static void shift_in(rcfc_code_reader *reader)
     reader->position++;
 }
 
-void rcfc_start_reading(rcfc_code_reader *reader, const uint8_t *code, size_t size)
+void rcfc_start_reading(rcfc_code_reader *reader, const uint8_t *code, size_t size,
+                        rcfc_trace *trace)
 {
-    *reader = (rcfc_code_reader){.width = 1, .code = code, .size = size};
+    *reader = (rcfc_code_reader){.width = 1, .code = code, .size = size, .trace = trace};
     while (reader->width < FULL_WIDTH)
         shift_in(reader);
 }
@@ -93,7 +101,7 @@ void rcfc_start_reading(rcfc_code_reader *reader, const uint8_t *code, size_t si
 uint16_t rcfc_read_symbol(rcfc_code_reader *reader, const uint32_t *cumulative, uint16_t alphabet)
 {
     const uint64_t unit = reader->width >> FREQUENCY_BITS;
-    if (reader->value >= unit * FREQUENCY_SUM)
+    if (reader->value >= unit * RCFC_FREQUENCY_SUM)
         reader->failed = true;
     if (reader->failed)
         return 0;
@@ -106,8 +114,10 @@ uint16_t rcfc_read_symbol(rcfc_code_reader *reader, const uint32_t *cumulative, 
         else
             symbol = middle;
     }
-    reader->value -= (uint32_t)(unit * cumulative[symbol]);
-    reader->width = unit * (cumulative[symbol + 1] - cumulative[symbol]);
+    const uint32_t start = cumulative[symbol], frequency = cumulative[symbol + 1] - start;
+    record(reader->trace, start, frequency);
+    reader->value -= (uint32_t)(unit * start);
+    reader->width = unit * frequency;
     while (reader->width < LEAST_WIDTH)
         shift_in(reader);
     return symbol;
@@ -116,7 +126,7 @@ uint16_t rcfc_read_symbol(rcfc_code_reader *reader, const uint32_t *cumulative, 
 /* ARI-2, with the frequencies of ARI-4. */
 bool rcfc_read_bit(rcfc_code_reader *reader, uint16_t odds)
 {
-    const uint32_t cumulative[] = {0, FREQUENCY_SUM - odds, FREQUENCY_SUM};
+    const uint32_t cumulative[] = {0, RCFC_FREQUENCY_SUM - odds, RCFC_FREQUENCY_SUM};
     return rcfc_read_symbol(reader, cumulative, 2) != 0;
 }
 

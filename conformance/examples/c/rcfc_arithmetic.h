@@ -9,9 +9,7 @@
 #ifndef RCFC_ARITHMETIC_H
 #define RCFC_ARITHMETIC_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "rcfc_query.h"
 
 typedef struct {
     uint64_t low, width; /* u33 */
@@ -20,9 +18,10 @@ typedef struct {
     uint8_t first_held;
     uint8_t *code;
     size_t room, size; /* size also counts the bytes that found no room. */
+    rcfc_trace *trace;
 } rcfc_code_writer;
 
-void rcfc_start_writing(rcfc_code_writer *writer, uint8_t *code, size_t room);
+void rcfc_start_writing(rcfc_code_writer *writer, uint8_t *code, size_t room, rcfc_trace *trace);
 void rcfc_write_symbol(rcfc_code_writer *writer, const uint32_t *cumulative, uint16_t symbol);
 
 /* odds is the frequency of a 1. */
@@ -40,9 +39,11 @@ typedef struct {
     const uint8_t *code;
     size_t size, position;
     bool failed; /* A value belonged to no symbol. That decision and all later ones give 0. */
+    rcfc_trace *trace;
 } rcfc_code_reader;
 
-void rcfc_start_reading(rcfc_code_reader *reader, const uint8_t *code, size_t size);
+void rcfc_start_reading(rcfc_code_reader *reader, const uint8_t *code, size_t size,
+                        rcfc_trace *trace);
 uint16_t rcfc_read_symbol(rcfc_code_reader *reader, const uint32_t *cumulative, uint16_t alphabet);
 bool rcfc_read_bit(rcfc_code_reader *reader, uint16_t odds);
 uint32_t rcfc_read_number(rcfc_code_reader *reader, unsigned bits);

@@ -82,14 +82,14 @@ static bool read_flip(rcfc_code_reader *reader, const rcfc_local_tables *local, 
 /* ARI-4 */
 rcfc_status rcfc_write_coded(const rcfc_local_tables *local, const rcfc_prediction *prediction,
                              const rcfc_signature *original, rcfc_trusts trusts, uint8_t *code,
-                             size_t room, size_t *size)
+                             size_t room, size_t *size, rcfc_trace *trace)
 {
     if (!same_shape(original, &prediction->signature) ||
         ((trusts.mask | trusts.sign) >> RCFC_TRUST_BITS) != 0)
         return RCFC_BAD_ARGUMENT;
 
     rcfc_code_writer writer;
-    rcfc_start_writing(&writer, code, room);
+    rcfc_start_writing(&writer, code, room, trace);
     rcfc_write_number(&writer, trusts.mask, RCFC_TRUST_BITS);
     rcfc_write_number(&writer, trusts.sign, RCFC_TRUST_BITS);
     for (size_t i = 0; i < original->k; i++) {
@@ -108,10 +108,10 @@ rcfc_status rcfc_write_coded(const rcfc_local_tables *local, const rcfc_predicti
 /* ARI-4 */
 rcfc_status rcfc_read_coded(const rcfc_local_tables *local, const rcfc_prediction *prediction,
                             const uint8_t *code, size_t size, rcfc_trusts *trusts,
-                            rcfc_signature *signature)
+                            rcfc_signature *signature, rcfc_trace *trace)
 {
     rcfc_code_reader reader;
-    rcfc_start_reading(&reader, code, size);
+    rcfc_start_reading(&reader, code, size, trace);
     trusts->mask = (uint8_t)rcfc_read_number(&reader, RCFC_TRUST_BITS);
     trusts->sign = (uint8_t)rcfc_read_number(&reader, RCFC_TRUST_BITS);
     clear(signature, prediction->signature.k, prediction->signature.d);

@@ -30,15 +30,15 @@ int64_t rcfc_analyse(const rcfc_local_tables *local, const uint16_t *samples, si
 /* LOC-3 */
 void rcfc_find_sent_axes(const rcfc_local_tables *local, uint16_t level, rcfc_sent_axes *sent)
 {
-    uint8_t grade[RCFC_MAX_AXES] = {0};
+    memset(sent->grade, 0, sizeof sent->grade);
     for (size_t step = 0; step < level; step++)
-        grade[local->schedule[step]]++;
+        sent->grade[local->schedule[step]]++;
     sent->count = 0;
     for (uint8_t axis = 0; axis < local->axes; axis++) {
-        if (grade[axis] == 0)
+        if (sent->grade[axis] == 0)
             continue;
         sent->axis[sent->count] = axis;
-        sent->quantiser[sent->count++] = &local->quantisers[grade[axis] - 1];
+        sent->quantiser[sent->count++] = &local->quantisers[sent->grade[axis] - 1];
     }
 }
 
@@ -178,7 +178,7 @@ void rcfc_sending_order(const rcfc_choices *choices, uint16_t *order)
 /* LOC-6 */
 rcfc_status rcfc_write_local(const rcfc_query_model *model, const uint8_t *descriptors,
                              const rcfc_choices *choices, rcfc_local_part *part, uint8_t *code,
-                             size_t *size)
+                             size_t *size, rcfc_trace *trace)
 {
     const rcfc_header *header = &choices->header;
     rcfc_sent_axes sent;
@@ -199,7 +199,7 @@ rcfc_status rcfc_write_local(const rcfc_query_model *model, const uint8_t *descr
     }
 
     rcfc_code_writer writer;
-    rcfc_start_writing(&writer, code, RCFC_MAX_PART_SIZE);
+    rcfc_start_writing(&writer, code, RCFC_MAX_PART_SIZE, trace);
     write_cells(&writer, header, part->cells);
     for (size_t row = 0; row < sent.count; row++)
         for (size_t t = 0; t < header->descriptor_count; t++)
@@ -209,13 +209,14 @@ rcfc_status rcfc_write_local(const rcfc_query_model *model, const uint8_t *descr
 
 /* LOC-6 */
 rcfc_status rcfc_read_local(const rcfc_query_model *model, const rcfc_header *header,
-                            const uint8_t *code, size_t size, rcfc_local_part *part)
+                            const uint8_t *code, size_t size, rcfc_local_part *part,
+                            rcfc_trace *trace)
 {
     rcfc_sent_axes sent;
     rcfc_find_sent_axes(&model->local, header->level, &sent);
 
     rcfc_code_reader reader;
-    rcfc_start_reading(&reader, code, size);
+    rcfc_start_reading(&reader, code, size, trace);
     const rcfc_status status = read_cells(&reader, header, part->cells);
     if (status != RCFC_OK)
         return status;

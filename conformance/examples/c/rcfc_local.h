@@ -9,9 +9,10 @@
  * RCFC_BAD_ARGUMENT. */
 rcfc_status rcfc_write_local(const rcfc_query_model *model, const uint8_t *descriptors,
                              const rcfc_choices *choices, rcfc_local_part *part, uint8_t *code,
-                             size_t *size);
+                             size_t *size, rcfc_trace *trace);
 
 rcfc_status rcfc_read_local(const rcfc_query_model *model, const rcfc_header *header,
-                            const uint8_t *code, size_t size, rcfc_local_part *part);
+                            const uint8_t *code, size_t size, rcfc_local_part *part,
+                            rcfc_trace *trace);
 
 #endif

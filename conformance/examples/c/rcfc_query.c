@@ -117,7 +117,8 @@ static rcfc_status predict(const rcfc_query_model *model, rcfc_query *query)
 
 /* QRY-5. A signature stream always fits a part. */
 static rcfc_status write_global(const rcfc_query_model *model, const rcfc_query *query,
-                                uint32_t corrections, uint8_t *part, size_t *size)
+                                uint32_t corrections, uint8_t *part, size_t *size,
+                                rcfc_trace *trace)
 {
     rcfc_signature residual;
     rcfc_status status = RCFC_OK;
@@ -136,7 +137,7 @@ static rcfc_status write_global(const rcfc_query_model *model, const rcfc_query 
         break;
     case RCFC_CODED:
         status = rcfc_write_coded(&model->local, &query->prediction, &query->signature,
-                                  query->trusts, part, RCFC_MAX_PART_SIZE, size);
+                                  query->trusts, part, RCFC_MAX_PART_SIZE, size, trace);
         break;
     }
     return status;
@@ -145,7 +146,7 @@ static rcfc_status write_global(const rcfc_query_model *model, const rcfc_query 
 /* QRY-5 */
 rcfc_status rcfc_write_query(const rcfc_query_model *model, const uint8_t *descriptors,
                              size_t count, const rcfc_choices *choices, rcfc_query *query,
-                             uint8_t *stream, size_t *size)
+                             uint8_t *stream, size_t *size, rcfc_query_trace *trace)
 {
     if (!valid_header(model, &choices->header) || choices->header.descriptor_count > count)
         return RCFC_BAD_ARGUMENT;
@@ -161,12 +162,13 @@ rcfc_status rcfc_write_query(const rcfc_query_model *model, const uint8_t *descr
 
     uint8_t *parts = stream + RCFC_HEADER_SIZE;
     size_t local_bytes = 0, global_bytes = 0;
-    status = rcfc_write_local(model, descriptors, choices, &query->local, parts, &local_bytes);
+    status = rcfc_write_local(model, descriptors, choices, &query->local, parts, &local_bytes,
+                              trace != NULL ? &trace->local : NULL);
     if (status == RCFC_OK)
         status = predict(model, query);
     if (status == RCFC_OK)
-        status =
-            write_global(model, query, choices->corrections, parts + local_bytes, &global_bytes);
+        status = write_global(model, query, choices->corrections, parts + local_bytes,
+                              &global_bytes, trace != NULL ? &trace->coded : NULL);
     if (status != RCFC_OK)
         return status;
 
@@ -177,7 +179,7 @@ rcfc_status rcfc_write_query(const rcfc_query_model *model, const uint8_t *descr
 
 /* QRY-6. Only a signature stream stores a bit offset, which counts from the start of the part. */
 static rcfc_status read_global(const rcfc_query_model *model, const uint8_t *part, size_t size,
-                               rcfc_query *query, uint32_t *bit_offset)
+                               rcfc_query *query, uint32_t *bit_offset, rcfc_trace *trace)
 {
     const rcfc_signature *predicted = &query->prediction.signature;
     rcfc_signature *signature = &query->signature;
@@ -196,7 +198,7 @@ static rcfc_status read_global(const rcfc_query_model *model, const uint8_t *par
         break;
     case RCFC_CODED:
         status = rcfc_read_coded(&model->local, &query->prediction, part, size, &query->trusts,
-                                 signature);
+                                 signature, trace);
         break;
     }
     return status;
@@ -204,7 +206,7 @@ static rcfc_status read_global(const rcfc_query_model *model, const uint8_t *par
 
 /* QRY-6 */
 rcfc_status rcfc_read_query(const rcfc_query_model *model, const uint8_t *stream, size_t size,
-                            rcfc_query *query, uint32_t *bit_offset)
+                            rcfc_query *query, uint32_t *bit_offset, rcfc_query_trace *trace)
 {
     uint32_t start = 0, offset = 0; /* The byte that starts a part, and a fault's bit within it. */
     uint32_t local_bytes = 0;
@@ -212,13 +214,15 @@ rcfc_status rcfc_read_query(const rcfc_query_model *model, const uint8_t *stream
     if (status == RCFC_OK) {
         start = RCFC_HEADER_SIZE;
         local_bytes = get_field(stream, LOCAL_BYTES);
-        status = rcfc_read_local(model, &query->header, stream + start, local_bytes, &query->local);
+        status = rcfc_read_local(model, &query->header, stream + start, local_bytes, &query->local,
+                                 trace != NULL ? &trace->local : NULL);
     }
     if (status == RCFC_OK)
         status = predict(model, query);
     if (status == RCFC_OK) {
         start += local_bytes;
-        status = read_global(model, stream + start, size - start, query, &offset);
+        status = read_global(model, stream + start, size - start, query, &offset,
+                             trace != NULL ? &trace->coded : NULL);
     }
     if (status != RCFC_OK && bit_offset != NULL)
         *bit_offset = 8 * start + offset;

@@ -57,6 +57,29 @@ typedef struct {
 /* Takes the whole model file, and checks it as rcfc_read_tables does. */
 rcfc_status rcfc_read_query_model(const uint8_t *file, size_t size, rcfc_query_model *model);
 
+/* ---- Traces ---------------------------------------------------------------------------------- */
+
+/* A decision of ARI-1: the sum of the frequencies before its symbol, and the symbol's own. */
+typedef struct {
+    uint16_t start, frequency;
+} rcfc_decision;
+
+/* The decisions of one arithmetic code, for finding where two implementations part. The caller
+ * gives the memory and a count of 0, and decisions beyond room are left out. Every function that
+ * takes a trace also takes NULL. */
+typedef struct {
+    rcfc_decision *decisions;
+    size_t room, count;
+} rcfc_trace;
+
+typedef struct {
+    rcfc_trace local, coded;
+} rcfc_query_trace;
+
+/* Room for any code, valid or not: a local part has under 2^19 + 2^17 bits of positions and under
+ * 2^18 symbols, and a coded residual under 2^19 decisions. */
+#define RCFC_MAX_DECISIONS (1UL << 20)
+
 /* ---- The prediction (QRY-4) and the coded residual (ARI-3, ARI-4) ---------------------------- */
 
 typedef struct {
@@ -77,10 +100,10 @@ typedef struct {
 /* Gives RCFC_BAD_ARGUMENT if the code needs more than room bytes. */
 rcfc_status rcfc_write_coded(const rcfc_local_tables *local, const rcfc_prediction *prediction,
                              const rcfc_signature *original, rcfc_trusts trusts, uint8_t *code,
-                             size_t room, size_t *size);
+                             size_t room, size_t *size, rcfc_trace *trace);
 rcfc_status rcfc_read_coded(const rcfc_local_tables *local, const rcfc_prediction *prediction,
                             const uint8_t *code, size_t size, rcfc_trusts *trusts,
-                            rcfc_signature *signature);
+                            rcfc_signature *signature, rcfc_trace *trace);
 
 /* ---- Queries (QRY) --------------------------------------------------------------------------- */
 
@@ -123,12 +146,12 @@ typedef struct {
  * and so does a cell beyond the grid. */
 rcfc_status rcfc_write_query(const rcfc_query_model *model, const uint8_t *descriptors,
                              size_t count, const rcfc_choices *choices, rcfc_query *query,
-                             uint8_t *stream, size_t *size);
+                             uint8_t *stream, size_t *size, rcfc_query_trace *trace);
 
 /* Any bytes are safe to read. For an invalid query, stores the bit offset of the first fault,
  * unless bit_offset is NULL. */
 rcfc_status rcfc_read_query(const rcfc_query_model *model, const uint8_t *stream, size_t size,
-                            rcfc_query *query, uint32_t *bit_offset);
+                            rcfc_query *query, uint32_t *bit_offset, rcfc_query_trace *trace);
 
 typedef struct {
     uint16_t x, y;
@@ -139,8 +162,9 @@ rcfc_position rcfc_position_of(const rcfc_header *header, uint32_t cell);
 
 /* ---- The stages inside those, for comparing intermediate values ------------------------------ */
 
-/* LOC-3: the axes that a level sends, by rising index. */
+/* LOC-3: the grade of every axis at a level, and the count axes that are sent, by rising index. */
 typedef struct {
+    uint8_t grade[RCFC_MAX_AXES];
     size_t count;
     uint8_t axis[RCFC_MAX_AXES];
     const rcfc_quantiser *quantiser[RCFC_MAX_AXES];
