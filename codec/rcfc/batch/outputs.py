@@ -21,15 +21,16 @@ def plan_outputs(files: Mapping[Path, str], folder: Path | None, suffix: str) ->
     sources = list(files)
     whole = [folder / below if folder else path for path, below in files.items()]
     outputs = [path.with_suffix(suffix) for path in whole]
-    for i in _clashing(outputs):
+    clashing = _clashing(outputs)
+    for i in clashing:
         outputs[i] = Path(f"{whole[i]}{suffix}")
-    if folder and (clashing := _clashing(outputs)):
+    if folder and clashing and (clashing := _clashing(outputs)):
         full = [Path(os.path.normpath(sources[i].absolute())) for i in clashing]
         levels = zip(*(path.parent.parts for path in full), strict=False)
         common = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
         for i, path in zip(clashing, full, strict=True):
             outputs[i] = folder.joinpath(*path.parts[max(common, 1) : -1], path.name + suffix)
-    if clashing := _clashing(outputs):
+    if clashing and (clashing := _clashing(outputs)):
         rivals = [i for i in clashing if _key(outputs[i]) == _key(outputs[clashing[0]])]
         raise InputError(
             f"{' and '.join(str(sources[i]) for i in rivals)} would share the output "

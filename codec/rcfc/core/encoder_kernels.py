@@ -249,7 +249,11 @@ def selection_keys(gradients: Integers, factors: Integers) -> Integers:
             total += magnitude
             total_squares += magnitude * magnitude
         sums[i], squares[i] = total, total_squares
-    norm = isqrt(int(squares.sum()))
+    # Not `squares.sum()`, whose compiled form imports SciPy whenever it is loaded.
+    all_squares = 0
+    for square in squares:
+        all_squares += square
+    norm = isqrt(all_squares)
     for i in range(k):
         sums[i] = 2 * norm * sums[i] - squares[i]
     return sums

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from rcfc.jit.fingerprint import fingerprint
@@ -30,7 +31,9 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         self._kernel = kernel
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Numba's own cache refreshes the whole context here. That imports every implementation that
+        # a compilation might need, SciPy's among them. Finished code needs only the allocator.
+        rtsys.initialize(context)
         try:
             stored = self._path(signature, context.codegen()).read_bytes()
         except OSError:

@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -84,7 +85,18 @@ def _extension_facts(function: FunctionType, seen: set[int]) -> Iterator[object]
     if id(scope) in seen:
         return
     seen.add(id(scope))
-    yield hashlib.sha256(Path(inspect.getfile(function)).read_bytes()).digest()
+    yield _module_digest(sys.modules[function.__module__])
+
+
+@cache
+def _module_digest(module: ModuleType) -> bytes:
+    """Kept, since many kernels may use one module of extensions."""
+    facts = ascii(list(_module_facts(vars(module)))).encode()
+    return hashlib.sha256(Path(inspect.getfile(module)).read_bytes() + facts).digest()
+
+
+def _module_facts(scope: dict[str, Any]) -> Iterator[object]:
+    seen = {id(scope)}
     for value in list(scope.values()):
         members = vars(value).values() if isinstance(value, type) else [value]
         for member in map(inspect.unwrap, filter(callable, members)):

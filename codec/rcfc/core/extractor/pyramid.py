@@ -4,6 +4,7 @@ All levels lie in one array, so that a kernel can reach any of them by number. E
 to a whole number of lanes. The padding holds arbitrary values, on which no result depends.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,8 @@ _TAPS = (
     (43, 77, 60, 39, 22, 10, 4, 1),
 )
 # A tap is scaled so that the shift of PIC-4 is that of `high_product`, and fills a row of lanes.
-_TAP_LANES = [aligned_copy(np.repeat(np.array(taps, np.int16) << 7, LANES)) for taps in _TAPS]
+_TAP_LANES = aligned_copy(np.repeat(np.concatenate(_TAPS).astype(np.int16) << 7, LANES))
+_TAP_STARTS = LANES * np.cumsum([0, *map(len, _TAPS)])
 # Samples that a blur takes at a time.
 _RUN = 2 * LANES
 
@@ -75,18 +77,11 @@ def build_pyramid(reduced: Picture) -> Pyramid:
     layout, size = _lay_out(reduced.shape[1], reduced.shape[0])
     # The room after the levels holds the picture before any blur.
     samples = aligned(np.empty(size + layout[BASE, 2] * layout[BASE, 3] + LANES, np.int16))
-    starts = layout[:, 0].tolist()
-    _scale_up(for_reading(reduced), samples, size, layout[BASE, 3])
-    _blur(samples, size, layout, BASE, _TAP_LANES[0])
-    for number in range(1, len(layout)):
-        octave, level = divmod(number - 1, LEVELS)
-        if octave and not level:
-            _halve(samples, layout, level_number(octave - 1, _HALVED_LEVEL), number)
-        else:
-            _blur(samples, starts[number - 1], layout, number, _TAP_LANES[level + 1])
+    _fill_levels(for_reading(reduced), samples, size, layout, _TAP_LANES)
     return Pyramid(samples, layout)
 
 
+@lru_cache(maxsize=64)
 def _lay_out(width: int, height: int) -> tuple[Layout, int]:
     """The layout, and the number of samples that it takes."""
     sizes = [(width, height)]
@@ -102,14 +97,26 @@ def _lay_out(width: int, height: int) -> tuple[Layout, int]:
 
 
 @kernel
-def _scale_up(reduced: Picture, samples: Samples, start: int, stride: int) -> None:
+def _fill_levels(
+    reduced: Picture, samples: Samples, source: int, layout: Layout, taps: Samples
+) -> None:
+    """One kernel for all levels, so that threads seldom wait for Python's lock."""
     for y in range(reduced.shape[0]):
-        row = samples[start + y * stride :]
+        row = samples[source + y * layout[BASE, 3] :]
         for x in range(reduced.shape[1]):
             row[x] = int(reduced[y, x]) << 6
+    for number in range(len(layout)):
+        octave, level = divmod(number - level_number(0, 0), LEVELS)
+        if octave > 0 and level == 0:
+            _halve(samples, layout, level_number(octave - 1, _HALVED_LEVEL), number)
+        else:
+            which = 0 if number == BASE else 1 + level
+            first, end = _TAP_STARTS[which], _TAP_STARTS[which + 1]
+            _blur(samples, source, layout, number, taps[first:end])
+        source = layout[number, 0]
 
 
-@kernel
+@part
 def _blur(samples: Samples, source: int, layout: Layout, number: int, taps: Samples) -> None:
     """Fill a level from the picture of the same size that starts at `source` (PIC-4)."""
     target, width, height, stride = layout[number]
@@ -145,7 +152,7 @@ def _add_tap(
     return run[0] + high_product(left, tap), run[1] + high_product(right, tap)
 
 
-@kernel
+@part
 def _halve(samples: Samples, layout: Layout, larger_number: int, number: int) -> None:
     source, source_stride = layout[larger_number, 0], layout[larger_number, 3]
     target, width, height, stride = layout[number]
