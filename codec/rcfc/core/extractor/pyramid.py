@@ -50,6 +50,8 @@ _TAPS = (
 # A tap is scaled so that the shift of PIC-4 is that of `high_product`, and fills a row of lanes.
 _TAP_LANES = aligned_copy(np.repeat(np.concatenate(_TAPS).astype(np.int16) << 7, LANES))
 _TAP_STARTS = LANES * np.cumsum([0, *map(len, _TAPS)])
+# A loop with this fixed bound is unrolled whole.
+_MOST_TAPS = max(map(len, _TAPS))
 # Samples that a blur takes at a time.
 _RUN = 2 * LANES
 
@@ -126,7 +128,9 @@ def _blur(samples: Samples, source: int, layout: Layout, number: int, taps: Samp
     for y in range(height):
         for x in range(0, width, _RUN):
             run = narrow(spread(0)), narrow(spread(0))
-            for n in range(count):
+            for n in range(_MOST_TAPS):
+                if n == count:
+                    break
                 top, bottom = max(y - n, 0) * stride, min(y + n, height - 1) * stride
                 run = _add_tap(run, samples, source + top + x, source + bottom + x, taps, n)
             store(line, LANES + x, run[0])
@@ -135,7 +139,9 @@ def _blur(samples: Samples, source: int, layout: Layout, number: int, taps: Samp
         store(line, LANES + width, narrow(spread(line[LANES + width - 1])))
         for x in range(0, width, _RUN):
             run = narrow(spread(0)), narrow(spread(0))
-            for n in range(count):
+            for n in range(_MOST_TAPS):
+                if n == count:
+                    break
                 run = _add_tap(run, line, LANES + x - n, LANES + x + n, taps, n)
             store(samples, target + y * stride + x, run[0])
             store(samples, target + y * stride + x + LANES, run[1])
