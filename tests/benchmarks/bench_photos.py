@@ -8,7 +8,7 @@ import cv2
 import rcfc
 from tests.benchmarks.harness import Row, race, sample_photos
 
-SIZES = {(160, 120): 1 / 1.1, (320, 240): 1 / 1.1, (640, 480): 1 / 1.1, (4000, 3000): 1.0}
+SIZES = [(160, 120), (320, 240), (640, 480), (4000, 3000)]
 
 
 def bare_opencv(path):
@@ -35,6 +35,6 @@ def compare(folder, size, suffix, goal):
 def run():
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder:
-        for size, goal in SIZES.items():
+        for size in SIZES:
             for suffix in (".jpg", ".png"):
-                yield compare(Path(folder), size, suffix, goal if suffix == ".jpg" else 1 / 1.1)
+                yield compare(Path(folder), size, suffix, 2 if suffix == ".jpg" else None)

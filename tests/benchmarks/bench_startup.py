@@ -9,10 +9,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import rcfc
 from rcfc.models.importing import sample_pictures
-from tests.benchmarks.harness import Row, command, race
+from tests.benchmarks.harness import Row, command, race, sample_photos
 
 BASELINE = 'python -c "import numpy"'
 
@@ -30,6 +31,7 @@ JOBS = {
     "rcfc-conform list": None,
     "rcfc inspect a.rcfc --png a.png": None,
     "rcfc encode a.npy -o b.rcfc": None,
+    "rcfc encode a.jpg -o c.rcfc": None,
     "rcfc decode a.rcfq": None,
     "rcfc model import floats.npz -o floats.rcfm": None,
 }
@@ -48,6 +50,7 @@ def run():
     numpy = command("python", "-c", "import numpy")
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder, "a.npy"), descriptors)
+        Image.open(sample_photos()[0]).resize((640, 480)).save(Path(folder, "a.jpg"))
         Path(folder, "a.rcfc").write_bytes(rcfc.encode(descriptors, model, model.reference_bytes))
         Path(folder, "a.rcfq").write_bytes(rcfc.encode_query(descriptors, model))
         command("rcfc", "model", "export", "k128d32", "-o", "floats.npz", cwd=folder)()

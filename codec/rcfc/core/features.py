@@ -15,9 +15,9 @@ from rcfc.errors import InputError
 DESCRIPTOR_LENGTH = 128
 MAX_DESCRIPTORS = 65_535
 MAX_FEATURES = 300
-"""That the extractor gives for a picture (PIC-11)."""
+"""The most features that the extractor gives for a picture (PIC-11)."""
 MAX_SIDE = 640
-"""Of the reduced picture, in which keypoints lie (PIC-3)."""
+"""The longest side of the reduced picture, in which keypoints lie (PIC-3)."""
 # Lowe's scale for a unit-length descriptor, which OpenCV and VLFeat use too.
 UNIT_LENGTH_SCALE = 512
 

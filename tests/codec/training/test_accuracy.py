@@ -26,13 +26,14 @@ def mean_average_precision(rows, features, model, budget, weights):
 
 
 # MPEG's Test Model reaches 80.6 at 304 bytes, 83.1 at 384 and 85.5 at 1,109.
+# Each floor is a point above what release 1.0.0 reached.
 @pytest.mark.parametrize(
     ("name", "weighted", "budget", "floor"),
     [
-        ("k128d32", False, 256, 81.5),
-        ("k256d32", True, 192, 83.1),
-        ("k256d32", True, 304, 83.1),
-        ("k256d32", True, 555, 85.5),
+        ("k128d32", False, 256, 86.6),
+        ("k256d32", True, 192, 85.4),
+        ("k256d32", True, 304, 88.0),
+        ("k256d32", True, 555, 89.2),
     ],
 )
 def test_mean_map(shared, eval_features, name, weighted, budget, floor):
