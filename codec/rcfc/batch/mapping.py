@@ -18,7 +18,7 @@ from rcfc.files import PathLike
 Value = TypeVar("Value")
 
 # Below this, starting processes costs more than it gains: decoders and kernels release the GIL.
-MIN_FILES_FOR_PROCESSES = 4096
+MIN_FILES_FOR_PROCESSES = 1024
 _MAX_FILES_PER_TASK = 16
 _TASKS_AHEAD = 4
 

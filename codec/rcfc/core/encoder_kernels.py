@@ -252,7 +252,7 @@ def selection_keys(gradients: Integers, factors: Integers) -> Integers:
     # Not `squares.sum()`, whose compiled form imports SciPy whenever it is loaded.
     all_squares = 0
     for square in squares:
-        all_squares += square
+        all_squares += int(square)
     norm = isqrt(all_squares)
     for i in range(k):
         sums[i] = 2 * norm * sums[i] - squares[i]

@@ -31,8 +31,12 @@ def test_outcomes_come_in_order_and_a_failure_stops_nothing(count):
 
 
 def test_only_the_file_that_crashes_a_worker_fails():
-    outcomes = list(map_files(crash_on_40, map(str, range(600)), jobs=2))
-    assert [outcome.value for outcome in outcomes] == [*range(40), None, *range(41, 600)]
+    outcomes = list(map_files(crash_on_40, map(str, range(MIN_FILES_FOR_PROCESSES)), jobs=2))
+    assert [one.value for one in outcomes] == [
+        *range(40),
+        None,
+        *range(41, MIN_FILES_FOR_PROCESSES),
+    ]
     assert "40: the worker that read it crashed" in str(outcomes[40].error)
 
 
