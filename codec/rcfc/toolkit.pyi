@@ -76,6 +76,7 @@ from .inputs import read_any_descriptors as read_any_descriptors
 from .inputs import read_descriptors as read_descriptors
 from .inputs import write_descriptors as write_descriptors
 from .inputs.descriptors import TEXT_SUFFIXES as TEXT_SUFFIXES
+from .inputs.descriptors import convert_features as convert_features
 from .inputs.folders import list_files as list_files
 from .inputs.manifest import Manifest as Manifest
 from .inputs.manifest import read_manifest as read_manifest
@@ -98,6 +99,7 @@ from .outputs import replacing as replacing
 from .outputs import write_file as write_file
 from .outputs import write_new_file as write_new_file
 from .photos import PHOTO_SUFFIXES as PHOTO_SUFFIXES
+from .photos import read_samples as read_samples
 from .streams import SUFFIXES as SUFFIXES
 from .streams import Assumed as Assumed
 from .streams import Reader as Reader

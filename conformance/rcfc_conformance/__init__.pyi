@@ -10,6 +10,7 @@ from .fuzzing import fuzz as fuzz
 from .generation import GeneratedSet as GeneratedSet
 from .generation import generate as generate
 from .protocol.findings import Finding as Finding
+from .protocol.measures import Measurement as Measurement
 from .reports.difference import Difference as Difference
 from .reports.difference import diff as diff
 from .reports.report import CaseReport as CaseReport

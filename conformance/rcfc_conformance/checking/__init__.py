@@ -12,7 +12,7 @@ from rcfc import InputError, Model, load_model
 from rcfc.toolkit import SUFFIXES, PathLike, Reader, list_files
 from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport, StreamReport
 from rcfc_conformance.checking.syntax import check_syntax
-from rcfc_conformance.protocol.terms import EXACT, LEVELS, Level
+from rcfc_conformance.protocol.terms import EXACT, INTEROPERABLE, LEVELS, Level
 
 
 def check(
@@ -27,7 +27,10 @@ def check(
     k: int | None = None,
     d: int | None = None,
 ) -> CheckReport:
-    """Check stream files, or folders of them. `partial` allows descriptors that have no stream."""
+    """Check stream files, or folders of them. `partial` allows descriptors that have no stream.
+
+    With no `budget`, the interoperable level judges each stream at its own size.
+    """
     if level not in LEVELS:
         raise InputError(f"{level}: expected one of {', '.join(LEVELS)}")
     stated = load_model(model) if isinstance(model, str | os.PathLike) else model
@@ -43,9 +46,13 @@ def check(
     if descriptors is None:
         reports = [check_syntax(path, reader, budget) for path in listing.files]
         return CheckReport(reports + unreadable, listing.other_kinds)
-    if budget is None:
-        raise InputError("an encoder is judged against the budget that it was given: state that")
-    from rcfc_conformance.checking.encoder import check_encoder
+    is_bare = any(reader.assume(path).kind != "cdvs" for path in listing.files)
+    if budget is None and level != INTEROPERABLE and is_bare:
+        raise InputError(
+            f"at the {level} level an encoder is judged against the budget that it was given"
+        ).suggesting(bytes="N")
+    from rcfc_conformance.checking.descriptors import DescriptorCheck
 
-    reports, notes = check_encoder(list(listing.files), descriptors, reader, budget, level, partial)
-    return CheckReport(reports + unreadable, listing.other_kinds, level, budget, notes)
+    encoder = DescriptorCheck(reader, budget, level)
+    reports, notes, measured = encoder.run(list(listing.files), descriptors, partial)
+    return CheckReport(reports + unreadable, listing.other_kinds, level, budget, notes, measured)

@@ -1,123 +1,160 @@
-"""Judging streams against the descriptors that they were made from.
+"""Judging streams against the inputs that they were made from.
 
-Each pair becomes a case of the `encode` operation, and is judged and diagnosed by the code that
-`run` uses. So the two commands cannot disagree about a stream.
+Each pair becomes a case of the encoder's operation, and is judged, measured and diagnosed by the
+code that `run` uses. So the two commands cannot disagree about an encoder. What depends on the kind
+of input is in a subclass of `EncoderCheck`.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from rcfc import InputError
-from rcfc.toolkit import (
-    DESCRIPTOR_SUFFIXES,
-    PHOTO_SUFFIXES,
-    TEXT_SUFFIXES,
-    PathLike,
-    Reader,
-    capacity,
-    counted,
-    is_rootsift,
-    read_any_descriptors,
-    read_stream,
-)
+from rcfc.toolkit import PathLike, Reader, capacity, counted, describe
 from rcfc_conformance.checking.pairing import Inputs
-from rcfc_conformance.checking.results import NOT_CHECKED, StreamReport
+from rcfc_conformance.checking.results import NOT_CHECKED, VALID, StreamReport
+from rcfc_conformance.checking.supplied import Supplied, read_supplied
 from rcfc_conformance.checking.syntax import check_syntax
 from rcfc_conformance.diagnosis import diagnose
-from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
-from rcfc_conformance.profiles.signatures import descriptors_of
-from rcfc_conformance.protocol.case import make_case
-from rcfc_conformance.protocol.judging import Result, judge
-from rcfc_conformance.protocol.messages import Reply
-from rcfc_conformance.protocol.terms import CONFORMS, DOES_NOT_CONFORM, PASS, Level
+from rcfc_conformance.protocol.findings import margin_shown, syntax_finding
+from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.measures import Estimate, Measure, Measurement, shown_level
+from rcfc_conformance.protocol.terms import (
+    CONFORMS,
+    DOES_NOT_CONFORM,
+    INTEROPERABLE,
+    PASS,
+    TOLERANT,
+    Level,
+    reaches,
+)
 from rcfc_conformance.reports.report import CauseReport
 
 # The streams of each verdict that are kept for the diagnosis, which bounds the memory.
 _DIAGNOSED = 200
 
 
-def check_encoder(
-    paths: Sequence[str],
-    descriptors: PathLike,
-    reader: Reader,
-    budget: int,
-    level: Level,
-    partial: bool,
-) -> tuple[list[StreamReport], Sequence[str]]:
-    """A report for each stream and, unless `partial`, for each input that has none; and notes."""
-    capacity(budget, reader.model.k, reader.model.d)
-    inputs = Inputs(descriptors, DESCRIPTOR_SUFFIXES)
-    reports: list[StreamReport] = []
-    kept: dict[Result, StreamReport] = {}
-    counts: Counter[str] = Counter()
-    rooted: list[str] = []
-    for path in paths:
+class Checked(NamedTuple):
+    streams: list[StreamReport]
+    notes: Sequence[str]
+    measurements: Sequence[Measurement]
+
+
+class EncoderCheck(ABC):
+    """One check of one encoder's streams."""
+
+    suffixes: Collection[str]
+    """Those of the files that the encoder was given."""
+    measure: Measure
+
+    def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:
+        capacity(budget, reader.model.k, reader.model.d)
+        self.reader, self.model, self.budget, self.level = reader, reader.model, budget, level
+        self._kept: dict[Result, StreamReport] = {}
+        self._counts: Counter[str] = Counter()
+        self._own_sizes: list[int] = []
+
+    @abstractmethod
+    def judge(self, path: str, source: str, supplied: Supplied) -> Result:
+        """The result of the stream at `path`, whose input is the file `source`."""
+
+    @abstractmethod
+    def note_for_measure(self, source: str, result: Result) -> None:
+        """Keep what `estimate` needs. Streams of one source count as one picture."""
+
+    @abstractmethod
+    def estimate(self) -> Estimate | None: ...
+
+    def notes(self) -> Iterator[str]:
+        """What the user should know about how the inputs were read."""
+        return iter(())
+
+    def needs_stream(self, source: str) -> bool:
+        return True
+
+    def run(self, paths: Sequence[str], sources: PathLike, partial: bool) -> Checked:
+        """A report for each stream and, unless `partial`, for each input that has none."""
+        inputs = Inputs(sources, self.suffixes)
+        reports = [self._report(path, inputs) for path in paths]
+        judged = [report for report in reports if report.level_reached]
+        if len(self._own_sizes) == len(judged) and set(self._own_sizes) == {self.model.k // 8}:
+            raise InputError("every stream is empty and has no budget, so nothing can be judged")
+        measurements = []
+        if self.level == INTEROPERABLE and judged:
+            tolerant = all(reaches(each.level_reached or self.level, TOLERANT) for each in judged)
+            measurements.append(self.measure.conclude(self.model, self.estimate(), tolerant))
+        for report in (each for each in judged if each.level_reached == INTEROPERABLE):
+            report.level_reached = shown_level(INTEROPERABLE, measurements)
+            if report.verdict == CONFORMS and report.level_reached != INTEROPERABLE:
+                report.verdict = VALID
+        notes = [*self._diagnose(), *self._notes_on_files(judged), *self.notes()]
+        missing = [] if partial else self._without_streams(inputs)
+        return Checked([*reports, *missing], notes, measurements)
+
+    def _report(self, path: str, inputs: Inputs) -> StreamReport:
         try:
             source = inputs.find(path)
-            result = _judge(path, source, reader, budget, level)
+            supplied = read_supplied(path, self.reader, self.budget)
+            result = self.judge(path, source, supplied)
         except InputError as error:
-            reports.append(StreamReport(path, NOT_CHECKED, messages=[str(error)]))
-            continue
+            return StreamReport(path, NOT_CHECKED, messages=[describe(error)])
+        findings = [
+            each
+            if each.bit_offset is None
+            else replace(each, bit_offset=each.bit_offset + supplied.first_bit)
+            for each in result.findings
+            if result.outcome != PASS or self.level != INTEROPERABLE
+        ]
         report = StreamReport(
             path,
             CONFORMS if result.outcome == PASS else DOES_NOT_CONFORM,
-            reader.assume(path)._replace(model=reader.model),
-            [str(finding) for finding in result.findings],
+            self.reader.assume(path)._replace(model=self.model),
+            [str(finding) for finding in findings],
             descriptors=source,
+            budget=None if supplied.own_size else supplied.budget,
             level_reached=result.level,
-            margin=result.margin,
-            findings=result.findings,
+            margin=margin_shown(self.level, result.level, result.margin),
+            findings=findings,
         )
-        if any(finding.aspect == "syntax" for finding in result.findings):
+        if any(finding.aspect == "syntax" for finding in findings):
             # That message also says what the stream looks like instead.
-            alone = check_syntax(path, reader, None)
+            alone = check_syntax(path, self.reader, None)
             report.messages, report.error = alone.messages, alone.error
-        if reader.model.tables.preprocessing == "root" and is_rootsift(
-            descriptors_of(result.case.input)
-        ):
-            rooted.append(source)
-        reports.append(report)
-        counts[report.verdict] += 1
-        if counts[report.verdict] <= _DIAGNOSED:
-            kept[result] = report
-    diagnosis = diagnose(list(kept))
-    for result, report in kept.items():
-        if report.failed:
-            report.cause = CauseReport.of(diagnosis.causes.get(result.case.id))
-    notes = list(diagnosis.notes)
-    if rooted:
-        notes.append(
-            f"RootSIFT is in {counted(len(rooted), 'descriptor file')}, such as {rooted[0]}, and "
-            "this model takes the root again. They were judged as they are; convert them first."
-        )
-    return [*reports, *([] if partial else _without_streams(inputs))], notes
+            report.findings = [syntax_finding(alone.error)] if alone.error else findings
+        elif supplied.own_size:
+            self._own_sizes.append(supplied.budget)
+        # An empty stream that had room for nothing, or nothing to say, shows nothing either way.
+        is_blank = len(supplied.stream) == self.model.k // 8 and reaches(result.level, TOLERANT)
+        if self.level == INTEROPERABLE and not is_blank:
+            self.note_for_measure(source, result)
+        self._counts[report.verdict] += 1
+        if self._counts[report.verdict] <= _DIAGNOSED:
+            self._kept[result] = report
+        return report
 
+    def _diagnose(self) -> Sequence[str]:
+        diagnosis = diagnose(list(self._kept))
+        for result, report in self._kept.items():
+            if report.failed:
+                report.cause = CauseReport.of(diagnosis.causes.get(result.case.id))
+        return diagnosis.notes
 
-def _judge(path: str, source: str, reader: Reader, budget: int, level: Level) -> Result:
-    if (kind := reader.assume(path).kind) != "signature":
-        raise InputError(f"{path}: only a signature is judged against descriptors, not a {kind}")
-    if Path(source).suffix.lower() in PHOTO_SUFFIXES:
-        raise InputError(f"{source}: is a photo; give the descriptors that the encoder was given")
-    fields = {"descriptors": read_any_descriptors(source), "budget": budget}
-    case = make_case(path, ENCODE, [ENCODE.clause], "", reader.model, 1, **fields)
-    return judge(case, Reply({"stream": read_stream(path).hex()}), level)
+    def _notes_on_files(self, judged: Sequence[StreamReport]) -> Iterator[str]:
+        if sizes := self._own_sizes:
+            yield (
+                f"With no budget, and so judged at their own sizes of {min(sizes):,} to "
+                f"{max(sizes):,} bytes: {counted(len(sizes), 'stream')}."
+            )
+        if any(report.assumed and report.assumed.kind == "cdvs" for report in judged):
+            yield (
+                "Of a CDVS file, only the mask and the mean words are judged. "
+                "That says nothing of conformance to ISO/IEC 15938-13."
+            )
 
-
-def _without_streams(inputs: Inputs) -> Iterator[StreamReport]:
-    for path, cause in inputs.unreadable.items():
-        yield StreamReport(path, NOT_CHECKED, messages=[f"{path}: {cause}"])
-    for path in inputs.unpaired:
-        if not _is_note(path):
+    def _without_streams(self, inputs: Inputs) -> Iterator[StreamReport]:
+        for path, cause in inputs.unreadable.items():
+            yield StreamReport(path, NOT_CHECKED, messages=[f"{path}: {cause}"])
+        for path in filter(self.needs_stream, inputs.unpaired):
             yield StreamReport(path, NOT_CHECKED, messages=[f"{path}: no stream was given for it"])
-
-
-def _is_note(path: str) -> bool:
-    """Whether a file is text that holds no descriptors, such as a README."""
-    if Path(path).suffix.lower() not in TEXT_SUFFIXES:
-        return False
-    try:
-        read_any_descriptors(path)
-    except InputError:
-        return True
-    return False

@@ -9,17 +9,28 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Final
 
 from rcfc.toolkit import Assumed
-from rcfc_conformance.protocol.findings import Finding
-from rcfc_conformance.protocol.terms import CONFORMS, DOES_NOT_CONFORM, Level, lowest_level
+from rcfc_conformance.protocol.findings import Finding, level_line, margin_shown
+from rcfc_conformance.protocol.terms import (
+    CONFORMS,
+    DOES_NOT_CONFORM,
+    FAIL,
+    INCOMPLETE,
+    PASS,
+    Level,
+    lowest_level,
+)
 
 if TYPE_CHECKING:
     from rcfc import StreamError
+    from rcfc_conformance.protocol.measures import Measurement
     from rcfc_conformance.reports.report import CauseReport
 
 WELL_FORMED: Final = "well-formed; encoder not assessed"
 INVALID: Final = "invalid"
 NOT_CHECKED: Final = "not checked"
-_WORST_FIRST = (DOES_NOT_CONFORM, INVALID, NOT_CHECKED, WELL_FORMED, CONFORMS)
+VALID: Final = "valid; level not shown"
+"""A stream with no fault of its own, whose encoder's measure did not pass."""
+_WORST_FIRST = (DOES_NOT_CONFORM, INVALID, NOT_CHECKED, INCOMPLETE, VALID, WELL_FORMED, CONFORMS)
 
 
 @dataclass(slots=True)
@@ -32,6 +43,8 @@ class StreamReport:
     error: StreamError | None = None
     descriptors: str | None = None
     """The file that it was judged against. The fields that follow are given only then."""
+    budget: int | None = None
+    """None for a stream that was judged at its own size."""
     level_reached: Level | None = None
     margin: float | None = None
     findings: Sequence[Finding] = ()
@@ -52,6 +65,8 @@ class CheckReport:
     """The level that was required, if the encoder was judged."""
     budget: int | None = None
     notes: Sequence[str] = ()
+    measurements: Sequence[Measurement] = ()
+    """What the interoperable level was judged by, if it was asked for."""
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -59,7 +74,12 @@ class CheckReport:
 
     @property
     def verdict(self) -> str:
-        return min(self.counts, key=_WORST_FIRST.index)
+        measured = (
+            DOES_NOT_CONFORM if each.outcome == FAIL else INCOMPLETE
+            for each in self.measurements
+            if each.outcome != PASS
+        )
+        return min((*self.counts, *measured), key=_WORST_FIRST.index)
 
     @property
     def conforms(self) -> bool:
@@ -67,7 +87,7 @@ class CheckReport:
 
     @property
     def exit_status(self) -> int:
-        if self.counts[NOT_CHECKED]:
+        if self.counts[NOT_CHECKED] or self.verdict == INCOMPLETE:
             return 2
         return 1 if self.verdict in (DOES_NOT_CONFORM, INVALID) else 0
 
@@ -78,14 +98,28 @@ class CheckReport:
 
     @property
     def worst_margin(self) -> float | None:
-        return max((s.margin for s in self.streams if s.margin is not None), default=None)
+        if not (self.level and self.level_reached):
+            return None
+        margin = max(stream.margin or 0.0 for stream in self.streams)
+        return margin_shown(self.level, self.level_reached, margin)
+
+    @property
+    def level_lines(self) -> list[str]:
+        """The measurements, and the levels required and reached, in sentences."""
+        if not (self.level and self.level_reached):
+            return []
+        at = "" if self.budget is None else f", at {self.budget} bytes"
+        reached = level_line(self.level, self.level_reached, self.worst_margin)
+        return [*map(str, self.measurements), f"Level required: {self.level}{at}. {reached}"]
 
     def as_json(self) -> dict[str, Any]:
         names = ["verdict", "conforms", "counts", "passed_over", "notes"]
         if self.level_reached:
             names += ["level", "budget", "level_reached", "worst_margin"]
         streams = [_as_json(stream) for stream in self.streams]
-        return {name: getattr(self, name) for name in names} | {"streams": streams}
+        measurements = [each.as_json() for each in self.measurements]
+        document = {name: getattr(self, name) for name in names}
+        return document | {"measurements": measurements, "streams": streams}
 
 
 _assumed_as_json = cache(Assumed.as_json)
@@ -102,7 +136,8 @@ def _as_json(stream: StreamReport) -> dict[str, Any]:
         entry["error"] = {name: getattr(error, name) for name in ("code", "clause", "bit_offset")}
     if stream.descriptors:
         entry |= {
-            name: getattr(stream, name) for name in ("descriptors", "level_reached", "margin")
+            name: getattr(stream, name)
+            for name in ("descriptors", "budget", "level_reached", "margin")
         }
         entry["findings"] = [asdict(finding) for finding in stream.findings]
     if cause := stream.cause:

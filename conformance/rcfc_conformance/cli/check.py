@@ -21,7 +21,6 @@ from rcfc.toolkit import (
 from rcfc_conformance import checking
 from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport
 from rcfc_conformance.cli.options import level_option
-from rcfc_conformance.protocol.findings import level_line
 
 # Up to this many, streams that pass are listed too.
 _LISTED = 200
@@ -45,9 +44,8 @@ def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any
     """Check stream files, or folders of them.
 
     Alone, a stream can only be well-formed. With --descriptors and --bytes, its encoder is judged.
+    CDVS files, and streams with no budget at the interoperable level, need no --bytes.
     """
-    if options["descriptors"] and options["budget"] is None:
-        raise click.UsageError("An encoder is judged against a stated budget: give --bytes.")
     stated: dict[str, Any] = {
         "kind": reader.kind,
         "model": reader.stated_model,
@@ -79,9 +77,7 @@ def _lines(report: CheckReport) -> Iterator[str]:
             yield from (f"  {message}" for message in stream.messages)
             if stream.cause:
                 yield f"  cause: {stream.cause.name}. {stream.cause.text}"
-    if report.level_reached:
-        required = f"Level required: {report.level}, at {report.budget} bytes."
-        yield f"{required} {level_line(report.level_reached, report.worst_margin or 0)}"
+    yield from report.level_lines
     yield from report.notes
     if len(streams) > 1:
         counts = ", ".join(f"{verdict}: {count:,}" for verdict, count in report.counts.items())
@@ -89,3 +85,5 @@ def _lines(report: CheckReport) -> Iterator[str]:
         yield f"{len(streams):,} streams, each as a {kinds or 'stream'}. In all, {counts}"
     if len(streams) > 1 and report.counts[NOT_CHECKED]:
         yield f"This is no pass: {counted(report.counts[NOT_CHECKED], 'file')} could not be judged."
+    if report.measurements:
+        yield f"Verdict: {report.verdict}."

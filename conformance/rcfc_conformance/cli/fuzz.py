@@ -24,6 +24,7 @@ from rcfc_conformance.cli.options import (
     profile_option,
     timeout_option,
 )
+from rcfc_conformance.protocol.terms import INTEROPERABLE
 
 if TYPE_CHECKING:
     from rcfc_conformance.fuzzing import FuzzReport
@@ -82,6 +83,8 @@ def _lines(report: "FuzzReport") -> Iterator[str]:
         yield f"{operation.op:<16}{counted(operation.requests, 'request'):>16}  {state}"
         yield from (f"    {finding}" for finding in (difference.findings if difference else ()))
     yield f"Seed {report.seed}, {report.level} level."
+    if report.level == INTEROPERABLE:
+        yield "At this level, random requests hold an encoder only to syntax and budget."
     yield from (f"Not searched: {gap}" for gap in report.not_judged)
     if report.folder:
         yield f"The shrunk cases are in {report.folder}. To replay them:"

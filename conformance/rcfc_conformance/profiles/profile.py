@@ -16,6 +16,7 @@ from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.draws import Descriptors, Random, seeded
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.measures import Measure
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.operation import AnyOperation
 from rcfc_conformance.protocol.terms import FRESH
@@ -75,6 +76,8 @@ class Profile:
     """From all of the profile's results, the known cause of each failure, by case id."""
     write_hardware: Callable[[Path, Model, Sequence[Case]], None] = lambda *_: None
     """Writes the profile's published cases for one model as files for hardware."""
+    measure: Measure | None = None
+    """What judges the interoperable level, for a profile that has one."""
 
     def serves(self, model: Model) -> bool:
         """Whether the model has every section that the profile needs."""

@@ -18,8 +18,10 @@ from rcfc.toolkit import DESCRIPTOR_LENGTH, write_descriptors
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.findings import Finding, first_difference
+from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.messages import Fields, Hex, Reply
 from rcfc_conformance.protocol.operation import Operation, RequestT
+from rcfc_conformance.protocol.terms import PASS
 from rcfc_conformance.specification.program import Program
 
 NO_LIMIT = 2**31 - 1
@@ -66,6 +68,13 @@ def read_leniently(data: bytes, k: int, d: int) -> Signature | None:
     """Read a stream whose length fits its mask, zero words and all."""
     fits = 8 * len(data) == k + d * int.from_bytes(data[: k // 8]).bit_count()
     return Signature.unpack(data, k, d) if fits else None
+
+
+def answered_signature(result: Result) -> Signature:
+    """The stream of a result that passed the interoperable level. Any other counts as empty."""
+    k, d = result.case.shape
+    data = result.reply.bytes_of("stream") if result.reply and result.outcome == PASS else None
+    return rcfc.decode(data or bytes(k // 8), k, d)
 
 
 class SignatureOperation(Operation[RequestT]):

@@ -7,8 +7,9 @@ terminal, JUnit and the HTML page all show.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rcfc import StreamError
 from rcfc.toolkit import counted
-from rcfc_conformance.protocol.terms import NO_LEVEL, TOLERANT, Level, reaches
+from rcfc_conformance.protocol.terms import INTEROPERABLE, NO_LEVEL, TOLERANT, Level, reaches
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Finding:
         return f"{self.aspect}: {self.text} [{self.clause}{place}{used}]"
 
 
+def syntax_finding(error: StreamError) -> Finding:
+    text = f"the stream is invalid: {error.detail} ({error.code})"
+    return Finding("syntax", error.clause, text, bit_offset=error.bit_offset)
+
+
 def check_budget(data: bytes, budget: int) -> Finding | None:
     if len(data) <= budget:
         return None
@@ -41,10 +47,19 @@ def margin_text(margin: float) -> str:
     return f"{margin:,.0f}" if margin >= 100 else f"{margin:.3g}"
 
 
-def level_line(level: Level, margin: float) -> str:
-    if margin < 1 and not reaches(level, TOLERANT):
-        return f"Encoder level reached: {level}, for a fault that no margin covers."
-    return f"Encoder level reached: {level}; worst margin used: {margin_text(margin)} of 1."
+def level_line(required: Level, reached: Level, margin: float | None) -> str:
+    """Margins are those of the tolerant level, so they are named only where they decide."""
+    line = f"Encoder level reached: {reached}"
+    if margin and (reached == TOLERANT or (reached == NO_LEVEL and margin >= 1)):
+        line += f"; worst margin used: {margin_text(margin)} of 1"
+    if reached == NO_LEVEL and required != INTEROPERABLE:
+        line += ". The interoperable level is measured only when it is the one asked for"
+    return f"{line}."
+
+
+def margin_shown(required: Level, reached: Level, margin: float) -> float | None:
+    """An encoder that need only be interoperable is not held to the margins."""
+    return None if required == INTEROPERABLE and not reaches(reached, TOLERANT) else margin
 
 
 def first_difference(expected: Sequence[int], got: Sequence[int]) -> tuple[str, int]:

@@ -13,8 +13,10 @@ from rcfc_conformance.protocol.messages import Lost, Reply, Response
 from rcfc_conformance.protocol.stages import stage_findings
 from rcfc_conformance.protocol.terms import (
     CRASHED,
+    EDITION,
     EXACT,
     FAIL,
+    INTEROPERABLE,
     NO_LEVEL,
     NOT_RUN,
     PASS,
@@ -24,6 +26,8 @@ from rcfc_conformance.protocol.terms import (
     lowest_level,
     reaches,
 )
+
+_DEPARTS = Finding("result", "LVL-6", "unlike ours, which this level allows", INTEROPERABLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +51,11 @@ class Result:
         return [str(finding) for finding in self.findings] or [self.note or self.outcome]
 
 
-def judge(case: Case, response: Response | None, level: Level) -> Result:
-    """`level` is what an operation that has levels must reach. All others must be exact."""
+def judge(case: Case, response: Response | None, level: Level, edition: int = EDITION) -> Result:
+    """`level` is what an operation that has levels must reach. All others must be exact.
+
+    To pass at the interoperable level is only to leave it open: see `measures`.
+    """
     if response is None:
         return Result(case, NOT_RUN)
     if isinstance(response, Lost):
@@ -65,6 +72,11 @@ def judge(case: Case, response: Response | None, level: Level) -> Result:
         findings = (Finding("rejection", case.clauses[0], f"rejected valid input: {said}"),)
     else:
         findings = tuple(case.operation.assess(case, response, level))
+        if edition == 1:
+            findings = tuple(case.operation.regrade_for_edition_1(case, response, findings))
+        elif level == INTEROPERABLE and any(each.level == level for each in findings):
+            # How far it is from ours is the measure's business, and no fault to list.
+            findings = (*(each for each in findings if each.level == NO_LEVEL), _DEPARTS)
     failed = not reaches(_level_of(findings), level)
     exact = level == EXACT or not case.operation.has_levels
     if failed or exact:

@@ -8,7 +8,7 @@ new one need only give its attributes, `compute` and `follow`.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -102,6 +102,12 @@ class Operation(ABC, Generic[RequestT]):
                 yield Finding(field, case.clauses[0], text)
             elif data.hex() != expected:
                 yield self.locate_bytes(case, field, data)
+
+    def regrade_for_edition_1(
+        self, case: Case, reply: Reply, findings: Iterable[Finding]
+    ) -> Iterable[Finding]:
+        """The findings of `assess`, with the levels that a run of edition 1 gave them."""
+        return findings
 
     def locate_value(self, case: Case, field: str, got: object) -> Finding:
         """The finding for a number, a string or an array that is wrong."""

@@ -1,7 +1,8 @@
 """The run behind a pytest session: planned at collection, and asked one case for each test.
 
 Collection hears the adapter's claim and asks nothing more. As in any run, what was claimed or asked
-for and has no case must not pass in silence, so it becomes a failing test named `scope`.
+for and has no case must not pass in silence, so it becomes a failing test named `scope`. At the
+interoperable level each measurement is one test, which asks all of its cases.
 """
 
 import pkgutil
@@ -16,7 +17,8 @@ from rcfc import Error, InputError
 from rcfc_conformance.drivers.adapter import Adapter
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import judge
-from rcfc_conformance.protocol.terms import EXACT, PASS, REJECT_STATUS, TIMEOUT
+from rcfc_conformance.protocol.measures import Trial
+from rcfc_conformance.protocol.terms import EXACT, INTEROPERABLE, PASS, REJECT_STATUS, TIMEOUT
 from rcfc_conformance.runner.execution import Execution, open_run
 from rcfc_conformance.runner.planning import Selection, matching
 from rcfc_conformance.runner.verdict import shortfalls, unplanned
@@ -28,10 +30,21 @@ class CaseUnderTest:
     case: Case | None = None
     _execution: Execution | None = None
     _complaint: str = ""
+    _trial: Trial | None = None
 
     def check(self) -> None:
         """Put the case to the adapter. The test fails unless the answer is right."""
         __tracebackhide__ = True
+        if self._trial and self._execution:
+            # It asks its cases itself, since other tests may run in other processes, or not at all.
+            ask = self._execution.ask
+            results = [judge(case, ask(case), INTEROPERABLE) for case in self._trial.cases]
+            measurement = self._trial.take(results)
+            wrong = [f"{r.case.id}: {r.messages[0]}" for r in results if r.outcome != PASS]
+            if wrong or measurement.outcome != PASS:
+                seed = f"seed: {self._trial.seed}"
+                pytest.fail("\n".join([*wrong, str(measurement), seed]), pytrace=False)
+            return
         if not (self.case and self._execution):
             pytest.fail(self._complaint, pytrace=False)
         record = self._execution.record
@@ -96,15 +109,22 @@ class Session:
         if not self._execution:
             return parameters
         record = self._execution.record
-        ids = {case.id.lower() for case in record.plan.cases}
+        cases, trials = record.plan.cases, record.plan.trials
+        ids = {case.id.lower() for case in cases} | {trial.id.lower() for trial in trials}
         known = {found for pattern in record.known_failures for found in matching(pattern, ids)}
-        for case in record.plan.cases:
+        measured = {case for trial in trials for case in trial.cases}
+        for case in (case for case in cases if case not in measured):
             # A pattern may list cases that pass, so only an exact id must keep failing.
             is_exact = case.id.lower() in record.known_failures and not case.fresh
             expected = pytest.mark.xfail(reason="a known failure", strict=is_exact)
             marks = [expected] if case.id.lower() in known else []
             under_test = CaseUnderTest(case.id, case, self._execution)
             parameters.append(pytest.param(under_test, id=case.id, marks=marks))
+        for trial in trials:
+            listed = known & {trial.id.lower(), *(case.id.lower() for case in trial.cases)}
+            marks = [pytest.mark.xfail(reason="a known failure")] if listed else []
+            under_test = CaseUnderTest(trial.id, None, self._execution, _trial=trial)
+            parameters.append(pytest.param(under_test, id=trial.id, marks=marks))
         return parameters
 
     def close(self) -> None:

@@ -17,6 +17,7 @@ from rcfc import InputError
 from rcfc.toolkit import PathLike, naming, read_limited
 from rcfc_conformance.protocol.terms import (
     EXIT_STATUS,
+    FAIL,
     FRESH,
     NOT_RUN,
     OUTCOMES,
@@ -84,6 +85,8 @@ class _Run:
     outcomes: Mapping[str, Outcome]
     """Of the cases that were asked."""
     levels: Mapping[str, Level]
+    measured: Mapping[str, str]
+    """The outcome of each measurement, by its id."""
 
     @classmethod
     def of(cls, source: "Report | PathLike") -> Self:
@@ -110,6 +113,7 @@ class _Run:
             int(report["max_descriptors"]),
             {str(case["id"]): case["outcome"] for case in asked},
             {case["id"]: lowest_level(case["level"]) for case in asked if "level" in case},
+            {str(each["id"]): str(each["outcome"]) for each in report.get("measurements", ())},
         )
 
     def tally(self, operation: str, fresh: bool) -> Counter[bool]:
@@ -140,6 +144,13 @@ def diff(old: "Report | PathLike", new: "Report | PathLike") -> Difference:
             broke.append(change)
         elif _fails_more(before, after, operation):
             fixed.append(change)
+    # The pictures differ with the seed, but they are so many that the question is the same.
+    for name, outcome in after.measured.items():
+        change = CaseChange(name, before.measured.get(name, NOT_RUN), outcome)
+        if change.after == PASS and change.before == FAIL:
+            fixed.append(change)
+        elif change.after != PASS and change.before in (PASS, NOT_RUN):
+            broke.append(change)
     shared = [name for name in new_ids if name in before.levels and name in after.levels]
     return Difference(
         fixed,

@@ -8,7 +8,6 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from rcfc_conformance.protocol.findings import level_line
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.messages import Reply
 from rcfc_conformance.protocol.terms import OUTCOMES
@@ -42,7 +41,6 @@ def render_html(report: Report) -> str:
     return pages.get_template("report.html").render(
         report=report,
         outcomes=OUTCOMES,
-        level_line=level_line,
         command=command_line(report.implementation.command),
         pictured=[(case, _picture(case.result)) for case in wrong[:_FAILURES_PICTURED]],
         others=wrong[_FAILURES_PICTURED:],

@@ -14,8 +14,9 @@ from rcfc_conformance.diagnosis import Diagnosis
 from rcfc_conformance.drivers.adapter import SELF_TEST, Subject
 from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.profiles.causes import Cause
-from rcfc_conformance.protocol.findings import Finding, printable
+from rcfc_conformance.protocol.findings import Finding, level_line, margin_shown, printable
 from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.measures import Measurement
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     EXIT_STATUS,
@@ -114,6 +115,9 @@ class Report:
     level: Level
     level_reached: Level | None
     worst_margin: float | None
+    """None where the margins do not apply, as for an encoder that is only interoperable."""
+    measurements: Sequence[Measurement]
+    """What the interoperable level was judged by, if it was asked for."""
     counts: Mapping[Outcome, int]
     profiles: Mapping[str, Mapping[Outcome, int]]
     causes: Sequence[CauseReport]
@@ -136,6 +140,14 @@ class Report:
     @property
     def exit_status(self) -> int:
         return EXIT_STATUS[self.verdict]
+
+    @property
+    def level_lines(self) -> list[str]:
+        """The measurements and the level reached, in sentences."""
+        if not self.level_reached:
+            return []
+        reached = level_line(self.level, self.level_reached, self.worst_margin)
+        return [*map(str, self.measurements), reached]
 
     @property
     def failures(self) -> list[CaseReport]:
@@ -162,6 +174,7 @@ class Report:
             document
             | {each.name: getattr(self, each.name) for each in fields(self)}
             | {
+                "measurements": [each.as_json() for each in self.measurements],
                 "causes": [asdict(cause) for cause in self.causes],
                 "clauses": [asdict(clause) for clause in self.clauses],
                 "implementation": asdict(self.implementation),
@@ -177,6 +190,8 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
     causes = Counter(
         named.get(r.case.id) for r in results if r.outcome == FAIL or r.case.id in named
     )
+    reached = lowest_level(*(result.level for result in graded)) if graded else None
+    margin = max((result.margin for result in graded), default=0.0)
     return Report(
         verdict=judgement.verdict,
         self_test=record.subject.way == SELF_TEST,
@@ -185,15 +200,16 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
         scope=_describe_scope(plan),
         notes=[*record.notes, *diagnosis.notes],
         level=plan.selection.level,
-        level_reached=lowest_level(*(result.level for result in graded)) if graded else None,
-        worst_margin=max((result.margin for result in graded), default=None),
+        level_reached=reached,
+        worst_margin=margin_shown(plan.selection.level, reached, margin) if reached else None,
+        measurements=judgement.measurements,
         counts=count_outcomes(results),
         profiles={
             name: count_outcomes(r for r in results if r.case.operation.profile == name)
             for name in dict.fromkeys([*scope.profiles, *(c.operation.profile for c in plan.cases)])
         },
         causes=[CauseReport.of(cause, count) for cause, count in causes.most_common()],
-        clauses=_count_clauses(results),
+        clauses=_count_clauses(results, judgement.measurements),
         implementation=Implementation(
             **asdict(record.subject), name=plan.claim.name, version=plan.claim.version
         ),
@@ -217,6 +233,9 @@ def _describe_scope(plan: Plan) -> str:
         served = [model.name for model in scope.models if profile.serves(model)]
         if len(served) < len(scope.models):
             terms.append(f"on {len(served)} of the models, which have its tables")
+        measured = [trial.model.name for trial in plan.trials if trial.measure is profile.measure]
+        if 0 < len(measured) < len(served):
+            terms.append(f"measured on {', '.join(measured)}; syntax and budget on the others")
         profiles.append(f"{profile.name} ({', '.join(terms)})" if terms else profile.name)
     parts = [
         "profiles " + (", ".join(profiles) or "none"),
@@ -229,12 +248,19 @@ def _describe_scope(plan: Plan) -> str:
     return "; ".join(parts)
 
 
-def _count_clauses(results: Sequence[Result]) -> list[ClauseReport]:
+def _count_clauses(
+    results: Sequence[Result], measurements: Sequence[Measurement]
+) -> list[ClauseReport]:
     covering = Counter(clause for r in results for clause in r.case.clauses)
     passing = Counter(clause for r in results if r.outcome == PASS for clause in r.case.clauses)
     cited = Counter(
         clause for r in results if r.outcome == FAIL for clause in {f.clause for f in r.findings}
     )
+    # The clause of a measure is met by its measurements, and not by their cases one by one.
+    for clause in {each.clause for each in measurements}:
+        outcomes = Counter(each.outcome for each in measurements if each.clause == clause)
+        covering[clause], passing[clause] = outcomes.total(), outcomes[PASS]
+        cited[clause] = outcomes[FAIL]
     return [
         ClauseReport(clause, title, covering[clause], passing[clause], cited[clause])
         for clause, title in titles().items()
@@ -244,12 +270,13 @@ def _count_clauses(results: Sequence[Result]) -> list[ClauseReport]:
 
 def _report_case(result: Result, judgement: Judgement, diagnosis: Diagnosis) -> CaseReport:
     case, went_wrong = result.case, result.outcome not in (PASS, NOT_RUN)
+    margin = margin_shown(judgement.record.plan.selection.level, result.level, result.margin)
     return CaseReport(
         id=case.id,
         profile=case.operation.profile,
         outcome=result.outcome,
         level=result.level if case.operation.has_levels else None,
-        margin=result.margin if case.operation.has_levels else None,
+        margin=margin if case.operation.has_levels else None,
         known=case.id in judgement.known,
         clauses=case.clauses,
         looks_for=printable(case.looks_for),

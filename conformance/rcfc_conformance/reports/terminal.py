@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from rcfc.toolkit import counted, table
-from rcfc_conformance.protocol.findings import level_line
 from rcfc_conformance.protocol.terms import OUTCOMES
 from rcfc_conformance.reports.report import CaseReport, Report
 
@@ -32,8 +31,7 @@ def summary_lines(report: Report, every_failure: bool = False) -> Iterator[str]:
     for cause in report.causes:
         clause = f" [{cause.clause}]" if cause.clause else ""
         yield f"Cause of {counted(cause.cases, 'failure')}: {cause.name}{clause}. {cause.text}"
-    if report.level_reached:
-        yield level_line(report.level_reached, report.worst_margin or 0)
+    yield from report.level_lines
     yield from report.notes
     yield f"Scope: {report.scope}."
     if report.self_test:

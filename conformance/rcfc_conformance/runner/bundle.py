@@ -6,6 +6,7 @@ not run, and every right answer comes from this installation. A ticket is the bu
 run that has no responses yet.
 """
 
+import hashlib
 import json
 import zipfile
 from collections.abc import Mapping
@@ -55,6 +56,7 @@ TICKET = Kind("an empty file", lambda path: False)
 
 def save_bundle(record: Record, path: PathLike) -> None:
     plan = record.plan
+    views = _view_hashes(plan)
     stored = {
         "format": FORMAT,
         "edition": plan.edition,
@@ -68,7 +70,8 @@ def save_bundle(record: Record, path: PathLike) -> None:
         "known_failures": record.known_failures,
         "started": record.started,
         "stopped": record.stopped,
-        "cases": [case_as_json(case) for case in plan.cases],
+        "cases": [case_as_json(case) for case in plan.cases if case.id not in views],
+        "views": views,
         "responses": {key: _as_json(response) for key, response in record.responses.items()},
     }
     with (
@@ -130,6 +133,7 @@ def _read(archive: zipfile.ZipFile, given: VectorSet | None) -> Record:
         )
     planned = {case.id: case for case in plan.cases}
     intact = {case.id for case in held if case.id in planned and _same(case, planned[case.id])}
+    intact |= {name for name, _ in _view_hashes(plan).items() & stored.get("views", {}).items()}
     extra = [case for case in held if case.id not in planned]
     # A case that is no part of the plan is judged too, so it must have an answer.
     if not all(case.expected for case in extra):
@@ -212,6 +216,15 @@ def _from_format_1(stored: Fields) -> Fields:
         else None,
         "complete": "not a complete one" not in limitations,
         "stopped": None,
+    }
+
+
+def _view_hashes(plan: Plan) -> dict[str, str]:
+    """The cases of a measure are large and follow from the seed, so only their hashes are kept."""
+    return {
+        case.id: hashlib.sha256(json.dumps(case.request, sort_keys=True).encode()).hexdigest()
+        for trial in plan.trials
+        for case in trial.cases
     }
 
 

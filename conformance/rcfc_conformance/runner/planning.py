@@ -15,12 +15,23 @@ from pathlib import Path
 from typing import Self
 
 from rcfc import InputError, Model, load_model
-from rcfc.toolkit import MAX_DESCRIPTORS, PathLike
+from rcfc.toolkit import MAX_DESCRIPTORS, SHIPPED, PathLike
 from rcfc_conformance.profiles import get_profile, profile_names
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.claim import Claim, names_model
-from rcfc_conformance.protocol.terms import EDITION, EXACT, FRESH, LEAST_CAPACITY, LEVELS, Level
+from rcfc_conformance.protocol.measures import Measure, Trial
+from rcfc_conformance.protocol.terms import (
+    EDITION,
+    EXACT,
+    FRESH,
+    INTEROPERABLE,
+    LEAST_CAPACITY,
+    LEVELS,
+    Level,
+)
 from rcfc_conformance.vectors.reading import VectorSet
+
+_SEARCH_MODELS = set(SHIPPED) - {"toy"}
 
 Names = PathLike | Iterable[PathLike]
 """One name, or several."""
@@ -92,6 +103,8 @@ class Plan:
     edition: int
     scope: Scope
     cases: Sequence[Case]
+    trials: Sequence[Trial] = ()
+    """The measures to take, each over some of `cases`. Only the interoperable level has any."""
 
     @property
     def limitations(self) -> list[str]:
@@ -133,14 +146,24 @@ def make_plan(
     names = [model.name for source in selection.models for model in _selected(source, vectors)]
     selection = replace(selection, models=tuple(dict.fromkeys(names)))
     scope = settle_scope(list(vectors.models.values()), claim, selection)
+    measures = _measures(scope, selection.level, edition)
     cases = [
         case
         for name in scope.profiles
         for case in _cases_of(name, vectors, scope, seed if fresh else None)
         if case.edition <= edition and case.descriptor_count <= scope.max_descriptors
+        if name not in measures or case.operation is measures[name].operation
     ]
+    trials = [
+        Trial.draw(measure, model, seed)
+        for measure in (measures.values() if fresh else ())
+        for model in _measured_models(scope, vectors)
+    ]
+    cases += [case for trial in trials for case in trial.cases]
     published = {case.operation.profile for case in cases if not case.fresh}
-    cases, gaps = _filter(cases, selection)
+    cases, gaps = _filter(cases, selection, trials)
+    kept = set(cases)
+    trials = [replace(each, cases=[c for c in each.cases if c in kept]) for each in trials]
     if vectors.complete:
         gaps += [
             f"The vector set has no case of {p}." for p in scope.profiles if p not in published
@@ -148,7 +171,9 @@ def make_plan(
     shapes = {(model.k, model.d) for model in scope.models}
     any_shape = scope.any_shape and any(case.shape not in shapes for case in vectors.cases)
     scope = replace(scope, any_shape=any_shape, not_judged=[*scope.not_judged, *gaps])
-    return Plan(claim, selection, vectors, seed, edition, scope, cases)
+    return Plan(
+        claim, selection, vectors, seed, edition, scope, cases, [t for t in trials if t.cases]
+    )
 
 
 def list_cases(vectors: VectorSet, selection: Selection) -> Sequence[Case]:
@@ -196,18 +221,41 @@ def _cases_of(name: str, vectors: VectorSet, scope: Scope, seed: str | None) -> 
         yield from profile.fresh_cases(seed, scope.models, vectors.pool, scope.max_descriptors)
 
 
+def _measures(scope: Scope, level: Level, edition: int) -> dict[str, Measure]:
+    """By profile. Edition 1 judged the interoperable level stream by stream, and had none."""
+    profiles = map(get_profile, scope.profiles if level == INTEROPERABLE and edition > 1 else ())
+    return {profile.name: profile.measure for profile in profiles if profile.measure}
+
+
+def _measured_models(scope: Scope, vectors: VectorSet) -> Sequence[Model]:
+    """Those that are made for searching, unless the scope has no such model.
+
+    The golden set's other models are extreme inputs, built on the bounds of the format.
+    """
+    if vectors.name != "golden":
+        return scope.models
+    return [model for model in scope.models if model.name in _SEARCH_MODELS] or scope.models
+
+
 def _covers(case: Case, clause: str) -> bool:
     """`clause` may also be a page, such as ENC."""
     return any(clause.upper() in (own, own.split("-")[0]) for own in case.clauses)
 
 
-def _filter(cases: list[Case], selection: Selection) -> tuple[list[Case], list[str]]:
-    """The cases that the user's filters keep, and a sentence for each filter that finds none."""
-    ids = {case.id.lower() for case in cases}
+def _filter(
+    cases: list[Case], selection: Selection, trials: Sequence[Trial]
+) -> tuple[list[Case], list[str]]:
+    """The cases that the user's filters keep, and a sentence for each filter that finds none.
+
+    The id of a measurement stands for all of its cases.
+    """
+    measured = {trial.id.lower(): trial.cases for trial in trials}
+    ids = {case.id.lower() for case in cases} | measured.keys()
     by_pattern = {pattern: matching(pattern, ids) for pattern in selection.ids}
     gaps = [f"No case in scope matches {p}." for p, found in by_pattern.items() if not found]
     if selection.ids:
         kept = set().union(*by_pattern.values())
+        kept |= {case.id.lower() for name in kept for case in measured.get(name, ())}
         cases = [case for case in cases if case.id.lower() in kept]
     for clause in selection.clauses:
         if not any(_covers(case, clause) for case in cases):

@@ -6,16 +6,19 @@ the user's own choice, and only keeps the run from certifying.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from rcfc.toolkit import counted
 from rcfc_conformance.protocol.judging import Result, judge
+from rcfc_conformance.protocol.measures import UNDECIDED, Measurement, shown_level
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     DOES_NOT_CONFORM,
     FAIL,
+    FRESH,
     INCOMPLETE,
+    INTEROPERABLE,
     NOT_CERTIFIED,
     NOT_RUN,
     OUTCOMES,
@@ -36,6 +39,7 @@ class Judgement:
     failures: Sequence[str]
     not_judged: Sequence[str]
     limitations: Sequence[str]
+    measurements: Sequence[Measurement] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -53,8 +57,12 @@ class Judgement:
 def judge_record(record: Record) -> Judgement:
     plan = record.plan
     level = plan.selection.level
-    results = [judge(case, record.responses.get(case.id), level) for case in plan.cases]
-    known, failures = _excuse(results, record.known_failures)
+    judged = {c: judge(c, record.responses.get(c.id), level, plan.edition) for c in plan.cases}
+    measurements = [trial.take([judged[case] for case in trial.cases]) for trial in plan.trials]
+    results = [_settle(result, measurements, plan.edition) for result in judged.values()]
+    outcomes: dict[str, str] = {result.case.id: result.outcome for result in results}
+    outcomes |= {each.id: each.outcome for each in measurements if each.outcome != UNDECIDED}
+    known, failures = _excuse(outcomes, record.known_failures)
     counts = count_outcomes(result for result in results if result.case.id not in known)
     not_judged = unplanned(plan)
     if record.stopped and counts[NOT_RUN]:
@@ -64,10 +72,24 @@ def judge_record(record: Record) -> Judgement:
     for outcome, count in counts.items():
         if count and outcome != PASS:
             failures.append(f"{counted(count, 'case')} {'failed' if outcome == FAIL else outcome}.")
+    for each in measurements:
+        if each.outcome == FAIL and each.id not in known:
+            failures.append(f"The {each.measure} with model {each.model} misses its pass mark.")
     limitations = plan.limitations
     if known:
         limitations.append(f"{counted(len(known), 'known failure')}.")
-    return Judgement(record, results, known, failures + shortfalls(plan), not_judged, limitations)
+    failures += shortfalls(plan)
+    # A measure is undecided only for want of cases: those that were filtered out or not run, which
+    # stand against a pass already.
+    return Judgement(record, results, known, failures, not_judged, limitations, measurements)
+
+
+def _settle(result: Result, measurements: Sequence[Measurement], edition: int) -> Result:
+    """The result with the level that the run as a whole has shown."""
+    if edition == 1 or result.level != INTEROPERABLE:
+        return result
+    own = [each for each in measurements if each.profile == result.case.operation.profile]
+    return replace(result, level=shown_level(result.level, own))
 
 
 def unplanned(plan: Plan) -> list[str]:
@@ -90,14 +112,15 @@ def count_outcomes(results: Iterable[Result]) -> dict[Outcome, int]:
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
-def _excuse(results: Sequence[Result], patterns: Sequence[str]) -> tuple[set[str], list[str]]:
+def _excuse(outcomes: Mapping[str, str], patterns: Sequence[str]) -> tuple[set[str], list[str]]:
     """The failures that the patterns list, and a complaint for each pattern that only passes."""
-    by_id = {result.case.id.lower(): result for result in results}
+    by_id = {name.lower(): name for name in outcomes}
     known, complaints = set(), []
     for pattern in patterns:
         listed = [by_id[case_id] for case_id in matching(pattern, by_id)]
-        known |= {r.case.id for r in listed if r.outcome not in (PASS, NOT_RUN)}
+        known |= {name for name in listed if outcomes[name] not in (PASS, NOT_RUN)}
         # Fresh cases differ from run to run, so passing once does not show that they are mended.
-        if all(r.outcome == PASS for r in listed) and not all(r.case.fresh for r in listed):
+        all_fresh = all(name.startswith(FRESH) for name in listed)
+        if all(outcomes[name] == PASS for name in listed) and not all_fresh:
             complaints.append(f"{pattern} is listed as a known failure, but passes.")
     return known, complaints

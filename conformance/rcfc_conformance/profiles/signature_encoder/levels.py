@@ -1,7 +1,8 @@
-"""The level that an encoder's stream reaches, by the rules of spec/levels.md.
+"""The best level that one stream leaves open to its encoder, by the rules of spec/levels.md.
 
 Syntax, budget, signs and selection are judged apart, so that a report can say which one costs the
-level. The margins are computed only for a stream that differs from ours.
+level. The margins are computed only for a stream that differs from ours. A valid stream that is
+beyond them leaves the interoperable level open, which only a measure over many streams can settle.
 """
 
 from dataclasses import dataclass
@@ -18,11 +19,15 @@ from rcfc_conformance.profiles.signature_encoder.margins import (
     compute_margins,
     selection_merits,
 )
-from rcfc_conformance.protocol.findings import Finding, check_budget, first_difference
+from rcfc_conformance.protocol.findings import (
+    Finding,
+    check_budget,
+    first_difference,
+    syntax_finding,
+)
 from rcfc_conformance.protocol.terms import (
     EXACT,
     INTEROPERABLE,
-    NO_LEVEL,
     TOLERANT,
     Level,
     lowest_level,
@@ -70,9 +75,7 @@ class Reference:
         try:
             signature = rcfc.decode(data, self.model.k, self.model.d)
         except StreamError as error:
-            text = f"the stream is invalid: {error.detail} ({error.code})"
-            finding = Finding("syntax", error.clause, text, bit_offset=error.bit_offset)
-            return Assessment((finding,))
+            return Assessment((syntax_finding(error),))
         findings = (
             check_budget(data, self.budget),
             self._check_signs(signature),
@@ -89,16 +92,18 @@ class Reference:
         used = np.where(differing, _share(np.abs(u), tau), -1)
         slot, axis = map(int, np.unravel_index(used.argmax(), used.shape))
         gaussian, beyond = int(signature.gaussians[slot]), int((used >= 1).sum())
+        how = f"wrong, {beyond} beyond the margin; the worst"
+        if not beyond:
+            how = "unlike ours, within the margin; the furthest"
         text = (
-            f"{counted(int(differing.sum()), 'sign')} of {differing.size} wrong, {beyond} beyond "
-            f"the margin; the worst is Gaussian {gaussian}, axis {axis}, "
-            f"which is {signature.bits[slot, axis]}"
+            f"{counted(int(differing.sum()), 'sign')} of {differing.size} {how} is "
+            f"Gaussian {gaussian}, axis {axis}, which is {signature.bits[slot, axis]}"
         )
         return Finding(
             "signs",
             "ENC-7",
             text,
-            NO_LEVEL if beyond else TOLERANT,
+            INTEROPERABLE if beyond else TOLERANT,
             float(used.max()),
             gaussian,
             axis,
@@ -106,7 +111,7 @@ class Reference:
         )
 
     def _check_selection(self, signature: Signature) -> Finding | None:
-        """LVL-4 and LVL-5."""
+        """LVL-4."""
         ours = rcfc.decode(self.stream, self.model.k, self.model.d)
         if np.array_equal(ours.gaussians, signature.gaussians):
             return None
@@ -118,13 +123,10 @@ class Reference:
             return Finding("selection", "ENC-10", text, TOLERANT, used, gaussian, None, gaussian)
         if used is None:
             text += f"; the stream has {len(signature)} Gaussians and room for {self.room}"
-        enough = self.holds_enough(signature)
-        level: Level = INTEROPERABLE if enough else NO_LEVEL
-        text += "" if enough else "; too few to check (LVL-5)"
-        return Finding("selection", "ENC-10", text, level, used, gaussian, None, gaussian)
+        return Finding("selection", "ENC-10", text, INTEROPERABLE, used, gaussian, None, gaussian)
 
     def holds_enough(self, signature: Signature) -> bool:
-        """LVL-5."""
+        """Whether the stream has enough certain Gaussians for its signs to be checked (LVL-5)."""
         certain, mass = self.margins.certain, self.margins.mass
         solid = int((certain & (mass >= 0.5)).sum()) or int(certain.any())
         return 2 * int(certain[signature.gaussians].sum()) >= min(self.room, solid)

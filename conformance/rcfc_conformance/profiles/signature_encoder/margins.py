@@ -21,6 +21,7 @@ from rcfc.toolkit import (
 )
 
 _STEP = 2.0**-POSTERIOR_BITS
+_LEAST_WEIGHT = 2.0**-200
 _DROPPED_BELOW = 2.0**-16
 _ORDINARY_LENGTH = {"root": 2.0**20, "none": 2.0**21}
 
@@ -84,7 +85,8 @@ def compute_margins(descriptors: NDArray[np.uint8], model: Model) -> Margins:
     tau += _STEP * len(descriptors) * mass[:, None] * np.abs(tables.mean)
     gradients = fisher_gradients(descriptors, tables)
     u = gradients.astype(np.float64) * _STEP
-    weights = real_model(model).weights
+    # A valid penalty can make a weight too small for a float.
+    weights = np.maximum(real_model(model).weights, _LEAST_WEIGHT)
     factor = 1 / np.sqrt(variances * weights[:, None])
     h = (tau + np.abs(u) * (0.25 / tables.precision + 2.0**-14)) * factor
     return Margins(gradients, u, tau, u * factor, h, mass, peak, weights)

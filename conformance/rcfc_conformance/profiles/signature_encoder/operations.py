@@ -1,14 +1,14 @@
-"""The `encode` operation, and `judge`, whose vectors bind those who write a judge of the levels."""
+"""The `encode` operation, and `judge`, whose vectors bind a judge of edition 1 of the levels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypedDict
 from weakref import WeakKeyDictionary
 
 import rcfc
 from rcfc import InputError, Model
 from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE
-from rcfc_conformance.profiles.signature_encoder import following, stages
-from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.profiles.signature_encoder import first_edition, following, stages
+from rcfc_conformance.profiles.signature_encoder.levels import Assessment, Reference
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
     ENCODER_STEPS,
@@ -76,6 +76,11 @@ class Encode(SignatureOperation[EncodeRequest]):
             raise InputError(f"our own codec fails {case.id}, so this installation cannot judge")
         yield from reference.assess(data).findings
 
+    def regrade_for_edition_1(
+        self, case: Case, reply: Reply, findings: Iterable[Finding]
+    ) -> Iterable[Finding]:
+        return first_edition.regrade(reference_of(case), reply.bytes_of("stream") or b"", findings)
+
     def stored_stages(self, case: Case) -> Fields:
         return stages.stored(case)
 
@@ -91,7 +96,9 @@ class Judge(Operation[JudgeRequest]):
     def compute(self, request: JudgeRequest, model: Model | None) -> JudgeAnswer:
         assert model
         reference = Reference(descriptors_of(request), model, request["budget"])
-        return {"level": reference.assess(bytes.fromhex(request["stream"])).level}
+        data = bytes.fromhex(request["stream"])
+        findings = first_edition.regrade(reference, data, reference.assess(data).findings)
+        return {"level": Assessment(tuple(findings)).level}
 
 
 def reference_of(case: Case) -> Reference:
