@@ -71,8 +71,8 @@ def least_error(gradients: Floats) -> Floats:
 
 
 def largest_deviation(gradients: Floats) -> Floats:
-    """The rule of MPEG's CDVS, which reaches the interoperable level only."""
-    merits: Floats = gradients.std(axis=1)
+    """The rule of MPEG's Test Model 14.2 (spec/cdvs.md). It is interoperable, and not tolerant."""
+    merits: Floats = (np.sign(gradients) * np.abs(gradients) ** 0.6).std(axis=1)
     return merits
 
 

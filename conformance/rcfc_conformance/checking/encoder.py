@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rcfc import InputError
-from rcfc.toolkit import PathLike, Reader, capacity, counted, describe
+from rcfc.toolkit import PathLike, Reader, capacity, counted
 from rcfc_conformance.checking.pairing import Inputs
 from rcfc_conformance.checking.results import NOT_CHECKED, VALID, StreamReport
 from rcfc_conformance.checking.supplied import Supplied, read_supplied
@@ -99,7 +99,7 @@ class EncoderCheck(ABC):
             supplied = read_supplied(path, self.reader, self.budget)
             result = self.judge(path, source, supplied)
         except InputError as error:
-            return StreamReport(path, NOT_CHECKED, messages=[describe(error)])
+            return StreamReport(path, NOT_CHECKED, messages=[str(error)])
         findings = [
             each
             if each.bit_offset is None

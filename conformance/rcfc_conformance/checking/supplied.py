@@ -43,11 +43,10 @@ def _mean_words(
     path: str, data: bytes, model: Model | None, budget: int | None
 ) -> tuple[bytes, int | None]:
     if model is None or (model.k, model.d) != _CDVS_SHAPE:
-        error = InputError(
+        raise InputError(
             f"{path}: a CDVS file is judged against its encoder's own tables, "
             "imported as a model with k=512 and d=32"
         )
-        raise error.suggesting(model="M")
     try:
         file = rcfc.read_cdvs(data)
     except StreamError:

@@ -85,11 +85,24 @@ def compute_margins(descriptors: NDArray[np.uint8], model: Model) -> Margins:
     tau += _STEP * len(descriptors) * mass[:, None] * np.abs(tables.mean)
     gradients = fisher_gradients(descriptors, tables)
     u = gradients.astype(np.float64) * _STEP
-    # A valid penalty can make a weight too small for a float.
-    weights = np.maximum(real_model(model).weights, _LEAST_WEIGHT)
-    factor = 1 / np.sqrt(variances * weights[:, None])
+    weights, factor = _weights(model), _factors(model)
     h = (tau + np.abs(u) * (0.25 / tables.precision + 2.0**-14)) * factor
     return Margins(gradients, u, tau, u * factor, h, mass, peak, weights)
+
+
+def fisher_vector(descriptors: NDArray[np.uint8], model: Model) -> Floats:
+    """g of LVL-4 alone, which costs far less than the margins."""
+    return fisher_gradients(descriptors, model.tables) * _STEP * _factors(model)
+
+
+def _weights(model: Model) -> Floats:
+    """A valid penalty can make a weight too small for a float, so they have a floor."""
+    return np.maximum(real_model(model).weights, _LEAST_WEIGHT)
+
+
+def _factors(model: Model) -> Floats:
+    """1/(σ√w), with shape (k, d)."""
+    return 1 / np.sqrt(table_variances(model.tables) * _weights(model)[:, None])
 
 
 @kernel
