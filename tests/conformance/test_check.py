@@ -68,7 +68,7 @@ def test_a_wrong_bit_is_located(files):
 
 def test_a_verdict_never_guesses(files, sample_photos):
     stream = files[0] / "two.rcfc"
-    assert "give --bytes" in conform("check", stream, "--descriptors", files[1], status=2).stderr
+    assert "try --bytes" in conform("check", stream, "--descriptors", files[1], status=2).stderr
     photo = ["--descriptors", sample_photos / "camera.png", "--bytes", 256]
     assert "give the descriptors" in conform("check", stream, *photo, status=2).stderr
     assert "holds no file named" in conform("check", files[1], status=2).stderr

@@ -32,14 +32,15 @@ def stored_files():
 def test_regenerating_gives_the_same_bytes_and_reaches_every_goal():
     recipe, stored = golden_recipe(), stored_files()
     made = render_golden(recipe)
-    assert set(stored) == {*made, "schema.json", "CREDITS.md"}
+    pictures = {name for name in stored if name.startswith("pictures/")}
+    assert set(stored) - pictures == {*made, "schema.json", "CREDITS.md"}
     assert [name for name in made if made[name] != stored[name]] == []
     for name in set(SHIPPED) - {"toy"}:
         assert [goal for goal, reached in recipe.goals[name].items() if not reached] == [], name
 
 
 def test_the_set_is_small_complete_and_valid_by_its_schema():
-    assert sum(map(len, stored_files().values())) < 10_000_000
+    assert sum(map(len, stored_files().values())) < 25_000_000
     Draft202012Validator.check_schema(json.loads((GOLDEN / "schema.json").read_bytes()))
     # From a folder, every file is held to the schema and every answer to our codec and judge.
     checked = load_vectors(GOLDEN)

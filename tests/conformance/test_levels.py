@@ -8,7 +8,8 @@ import pytest
 import rcfc
 from rcfc.core.signature import pack, stream_size
 from rcfc.models.floats import dequantise, quantise
-from rcfc_conformance.profiles.signature_encoder.levels import Reference
+from rcfc_conformance.profiles.signature_encoder import first_edition
+from rcfc_conformance.profiles.signature_encoder.levels import Assessment, Reference
 from rcfc_conformance.profiles.signature_encoder.margins import compute_margins, selection_merits
 from tests.conformance.peers import float_adapter, golden
 
@@ -84,7 +85,7 @@ def matrix_of(reference):
 def test_a_sign_may_differ_only_within_its_margin(reference):
     margins, matrix = reference.margins, matrix_of(reference)
     shares = np.where(matrix.any(axis=1)[:, None], abs(margins.u) / margins.tau, np.nan)
-    for level, side in ("tolerant", shares < 1), ("none", shares >= 1):
+    for level, side in ("tolerant", shares < 1), ("interoperable", shares >= 1):
         nearest = np.nanargmin(np.where(side, abs(shares - 1), np.nan))
         place, flipped = np.unravel_index(nearest, shares.shape), matrix.copy()
         flipped[place] ^= 1
@@ -100,10 +101,12 @@ def test_a_sign_may_differ_only_within_its_margin(reference):
     ("kept", "level"),
     [(60, "exact"), (59, "interoperable"), (30, "interoperable"), (29, "none"), (0, "none")],
 )
-def test_a_short_stream_is_interoperable_down_to_half_its_room(reference, kept, level):
+def test_edition_1_allowed_a_short_stream_down_to_half_its_room(reference, kept, level):
     matrix = matrix_of(reference)
     matrix[np.flatnonzero(matrix.any(axis=1))[kept:]] = 0
-    assert reference.assess(pack(matrix)).level == level
+    data = pack(matrix)
+    findings = first_edition.regrade(reference, data, reference.assess(data).findings)
+    assert Assessment(tuple(findings)).level == level
 
 
 def test_syntax_and_budget_hold_at_every_level(reference):
@@ -113,7 +116,7 @@ def test_syntax_and_budget_hold_at_every_level(reference):
         assert (assessment.level, assessment.findings[0].aspect) == ("none", aspect)
 
 
-def test_no_descriptors_allow_only_the_empty_signature(reference):
+def test_no_descriptors_tolerate_only_the_empty_signature(reference):
     blank = replace(reference, descriptors=reference.descriptors[:0])
     assert blank.assess(bytes(16)).level == "exact"
-    assert blank.assess(b"\x80" + bytes(18) + b"\1").level == "none"
+    assert blank.assess(b"\x80" + bytes(18) + b"\1").level == "interoperable"

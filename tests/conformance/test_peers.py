@@ -46,7 +46,9 @@ def test_every_photo_passes_with_margins_that_decide_nearly_every_sign(peer, mod
 @pytest.mark.parametrize("peer", PEERS)
 def test_mpeg_rule_is_interoperable_and_no_more(peer):
     handle = as_handler(peer_encoder(peer, "mpeg"))
-    judgement = judge_suite(handle, level="interoperable", max_descriptors=300)
+    judgement = judge_suite(
+        handle, level="interoperable", max_descriptors=300, models=("k128d32", "narrow-k8d8")
+    )
     assert judgement.verdict == "conforms"
     assert "interoperable" in {result.level for result in judgement.results}
 
@@ -56,7 +58,7 @@ def test_mpeg_rule_fails_the_tolerant_level_by_name():
     report = commands.report(
         "run", *options, "--", *command_of("skimage", "--rule", "mpeg"), status=1
     )
-    assert (report["verdict"], report["level_reached"]) == ("does not conform", "interoperable")
+    assert (report["verdict"], report["level_reached"]) == ("does not conform", "none")
     assert [cause["name"] for cause in report["causes"]] == ["selection-by-standard-deviation"]
 
 

@@ -91,7 +91,7 @@ class Party:
             self._lost_in_a_row[case.operation.name] = (
                 0 if isinstance(response, Reply) else lost + 1
             )
-        result = judge(case, response, INTEROPERABLE)
+        result = judge(case, response, INTEROPERABLE, edition=1)
         if result.outcome != PASS:
             message = "; ".join(result.messages)
             self.problems.append(Problem(case.operation.name, about, result.outcome, message))

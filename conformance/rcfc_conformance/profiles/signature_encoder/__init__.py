@@ -6,7 +6,6 @@ bit-identical to the integer one.
 
 from rcfc_conformance.profiles.profile import Profile
 from rcfc_conformance.profiles.signature_encoder import causes, hardware, suite
-from rcfc_conformance.profiles.signature_encoder import causes, suite
 from rcfc_conformance.profiles.signature_encoder.measure import FIDELITY
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE, JUDGE
 

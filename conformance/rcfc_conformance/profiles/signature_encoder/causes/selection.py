@@ -51,9 +51,10 @@ def _deviation(g: Floats, h: Floats) -> tuple[Floats, Floats]:
     return g.std(axis=1), np.sqrt((h**2).mean(axis=1))
 
 
-def _rooted(margins: Margins) -> tuple[Floats, Floats]:
-    root = np.sqrt(np.abs(margins.g))
-    slack = np.minimum(np.sqrt(2 * margins.h), margins.h / np.maximum(root, 1e-30))
+def _rooted(margins: Margins, power: float = 0.5) -> tuple[Floats, Floats]:
+    root = np.abs(margins.g) ** power
+    steepest = np.maximum(np.abs(margins.g), 1e-60) ** (power - 1)
+    slack = np.minimum(2 * (margins.h / 2) ** power, margins.h * steepest)
     return np.sign(margins.g) * root, slack
 
 
@@ -73,6 +74,7 @@ _RULES: list[tuple[Cause, Rule]] = [
     (_DEVIATION, lambda m, _: _deviation(m.g, m.h)),
     (_DEVIATION, lambda m, _: _deviation(*_unweighted(m))),
     (_DEVIATION, lambda m, _: _deviation(*_rooted(m))),
+    (_DEVIATION, lambda m, _: _deviation(*_rooted(m, 0.6))),
     (_LARGEST_ERROR, _opposite(_normalised)),
     (_LARGEST_ERROR, _opposite(_raw)),
     (_by("l1-norm", "their L1 norm"), lambda m, _: (np.abs(m.g).sum(1), m.h.sum(1))),
