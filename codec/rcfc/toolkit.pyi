@@ -19,6 +19,9 @@ from .core.encoder import preprocess as preprocess
 from .core.encoder import rank as rank
 from .core.encoder import row_groups as row_groups
 from .core.encoder import selection_keys as selection_keys
+from .core.extractor import trace_picture as trace_picture
+from .core.extractor.reduction import MAX_PIXELS as MAX_PIXELS
+from .core.extractor.reduction import to_grey as to_grey
 from .core.features import DESCRIPTOR_LENGTH as DESCRIPTOR_LENGTH
 from .core.features import MAX_DESCRIPTORS as MAX_DESCRIPTORS
 from .core.features import as_descriptors as as_descriptors
@@ -100,6 +103,7 @@ from .outputs import write_file as write_file
 from .outputs import write_new_file as write_new_file
 from .photos import PHOTO_SUFFIXES as PHOTO_SUFFIXES
 from .photos import read_samples as read_samples
+from .photos.png import encode_png as encode_png
 from .streams import SUFFIXES as SUFFIXES
 from .streams import Assumed as Assumed
 from .streams import Reader as Reader

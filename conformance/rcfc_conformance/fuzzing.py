@@ -100,13 +100,16 @@ def fuzz(
         scope = settle_scope(available, claim, replace(selection, models=names))
         if not scope.profiles:
             raise InputError(" ".join(["there is nothing to search.", *scope.not_judged]))
-        room = FuzzScope(scope.models, scope.any_shape, scope.max_descriptors, golden.pool)
+        room = FuzzScope(
+            scope.models, scope.any_shape, scope.max_descriptors, golden.pool, scope.limited_to
+        )
         searches = [
             Search(
                 profile, operation, replace(room, models=list(filter(profile.serves, room.models)))
             )
             for profile in map(get_profile, scope.profiles)
             for operation in profile.random
+            if not any(operation in limit.omits for limit in profile.limits_among(room.limited_to))
         ]
         try:
             for search in progress(searches, len(searches), "operation"):

@@ -34,6 +34,7 @@ def run(
     profiles: Names = (),
     models: Names = (),
     max_descriptors: int | None = None,
+    limited_to: Names = (),
     level: Level = EXACT,
     ids: Names = (),
     clauses: Names = (),
@@ -60,7 +61,9 @@ def run(
     files.clear([known_failures])
     if jobs < 1:
         raise InputError(f"a run needs one job at least, not {jobs}")
-    selection = Selection.of(profiles, models, max_descriptors, level, ids, clauses, seed)
+    selection = Selection.of(
+        profiles, models, max_descriptors, level, ids, clauses, seed, limited_to
+    )
     reached = Adapter.of(adapter, per_file, timeout, reject_status)
     record, interrupt = None, None
     try:
@@ -86,6 +89,7 @@ def export(
     profiles: Names = (),
     models: Names = (),
     max_descriptors: int | None = None,
+    limited_to: Names = (),
     level: Level = EXACT,
     ids: Names = (),
     clauses: Names = (),
@@ -99,7 +103,9 @@ def export(
         raise InputError(f"{ticket}: exists already, and answers to it could not be judged again")
     if Path(ticket).resolve().is_relative_to(Path(folder).resolve()):
         raise InputError(f"{ticket}: holds the secret seed, so it cannot go into the folder")
-    selection = Selection.of(profiles, models, max_descriptors, level, ids, clauses, seed)
+    selection = Selection.of(
+        profiles, models, max_descriptors, level, ids, clauses, seed, limited_to
+    )
     vector_set = load_vectors(vectors)
     claim = Claim(selection.profiles or (DEFAULT_PROFILE,), printable(name))
     plan = make_plan(vector_set, claim, selection)

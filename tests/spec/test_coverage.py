@@ -13,8 +13,6 @@ from rcfc_conformance.vectors.reading import load_vectors
 
 # The vectors of an operation that nobody is asked bind prose, and not the program.
 ASKED = [name for name, operation in all_operations().items() if operation.profile]
-# No golden vector reaches these clauses yet.
-WITHOUT_VECTORS = ("PIC",)
 BENCH = Bench()
 
 
@@ -29,7 +27,7 @@ def test_the_specification_gives_every_answer(operation):
 
 def test_every_clause_has_a_vector_and_every_cited_clause_exists():
     cited = {clause for case in load_vectors().cases for clause in case.clauses}
-    assert cited == {clause for clause in titles() if not clause.startswith(WITHOUT_VECTORS)}
+    assert cited == set(titles())
 
 
 def test_every_error_code_has_a_vector():

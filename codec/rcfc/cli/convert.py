@@ -74,7 +74,7 @@ def convert(
 
         check_output(output, _PNG)
         samples = read_samples(source)
-        write_new_file(output, png.encode(samples), force=force)
+        write_new_file(output, png.encode_png(samples), force=force)
         height, width = samples.shape[:2]
         facts = {"width": width, "height": height}
         summary = f"{width} x {height} pixels, {'grey' if samples.ndim == 2 else 'RGB'}"

@@ -43,7 +43,7 @@ def decode(file: BinaryIO) -> Samples:
     return upright(from_array(pixels), stated_orientation(exif, xmp))
 
 
-def encode(samples: Samples) -> bytes:
+def encode_png(samples: Samples) -> bytes:
     return bytes(imagecodecs.png_encode(samples))
 
 

@@ -68,6 +68,12 @@ selection_options = _together(
         metavar="N",
         help="The number of descriptors that it must take.  [default: as claimed]",
     ),
+    click.option(
+        "--limited-to",
+        multiple=True,
+        metavar="LIMIT",
+        help="A picture encoder gives only `streams`, or takes only `grey`; repeatable.",
+    ),
     level_option,
     click.option(
         "--id",

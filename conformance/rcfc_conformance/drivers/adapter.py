@@ -23,7 +23,7 @@ from rcfc_conformance.drivers.in_process import InProcessDriver, Responder, func
 from rcfc_conformance.drivers.model_files import ModelFiles
 from rcfc_conformance.drivers.per_file import PerFileDriver, placeholders
 from rcfc_conformance.drivers.pipe import PipeDriver
-from rcfc_conformance.profiles import DEFAULT_PROFILE
+from rcfc_conformance.profiles import DEFAULT_PROFILE, get_profile
 from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.protocol.terms import REJECT_STATUS, TIMEOUT
 
@@ -105,8 +105,11 @@ class Adapter:
         if self.way != PER_FILE:
             return PipeDriver(self.command or _OUR_ADAPTER, family, files)
         claim = Claim(tuple(profiles) or (DEFAULT_PROFILE,), Path(self.command[0]).name)
+        wanted = placeholders(self.command)
+        limits = (limit for name in claim.profiles for limit in get_profile(name).limits)
+        claim = replace(claim, limited_to=tuple(x.name for x in limits if x.implied_by(wanted)))
         # A command that is told no model has just one: the default, or the first.
-        if placeholders(self.command).isdisjoint({"model", "model_file", "request"}):
+        if wanted.isdisjoint({"model", "model_file", "request"}):
             only = (DEFAULT_MODEL,) if DEFAULT_MODEL in models else tuple(models[:1])
             claim = replace(claim, models=only)
         return PerFileDriver(self.command, family, files, claim, self.reject_status)

@@ -26,7 +26,10 @@ def write_inputs(folder: Path, cases: Mapping[str, Case], models: Iterable[Model
     for wire_id in sorted(cases):
         case = cases[wire_id]
         model_file = f"models/{case.model.name}.rcfm" if case.model else ""
-        request, files = split_request(case, full_request(case, wire_id, model_file), wire_id)
+        whole = full_request(case, wire_id, model_file)
+        request, files = split_request(case, whole, wire_id)
+        for suffix in case.operation.exported_forms:
+            files[f"{wire_id}.input.{suffix}"] = case.operation.input_forms[suffix](whole)
         for name, data in files.items():
             (folder / name).write_bytes(data)
         cells = {**request, "count": case.descriptor_count}

@@ -66,6 +66,7 @@ class PerFileDriver(Driver):
         request = self.model_files.request(case, wire_id)
         named, files = split_request(case, request, prefix)
         values = {"model": "", "model_file": "", "count": case.descriptor_count, **named}
+        values |= dict.fromkeys(operation.unused_fields, 0)
         values["input"] = values[operation.files[0]]
         values |= {"request": f"{prefix}.request.json", "output": f"{prefix}.out"}
         forms = {f"input.{suffix}": convert for suffix, convert in operation.input_forms.items()}

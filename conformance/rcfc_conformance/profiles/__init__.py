@@ -25,6 +25,7 @@ MODULES = {
     "residual": "rcfc_conformance.profiles.residual",
     "query": "rcfc_conformance.profiles.query",
     "weighted-matcher": "rcfc_conformance.profiles.weighted_matcher",
+    "picture-encoder": "rcfc_conformance.profiles.picture_encoder",
 }
 
 

@@ -6,7 +6,7 @@ one fresh case again from its seed, and tell which cases a saved run ought to ho
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,6 +64,21 @@ class FreshRecipe:
 
 
 @dataclass(frozen=True, eq=False)
+class Limit:
+    """A way in which an implementation may do less than its profile, as its verdict then states."""
+
+    name: str
+    text: str
+    """For the scope of a report."""
+    implied_by: Callable[[Set[str]], bool]
+    """Whether a command with these placeholders, run once for each case, has this limit."""
+    narrow: Callable[[Sequence[Case], Sequence[Model]], Iterable[Case]]
+    """From the profile's cases for some models, those that are asked under this limit."""
+    omits: tuple[AnyOperation, ...] = ()
+    """The operations that are then never asked."""
+
+
+@dataclass(frozen=True, eq=False)
 class Profile:
     name: str
     operations: tuple[AnyOperation, ...]
@@ -78,6 +93,10 @@ class Profile:
     """Writes the profile's published cases for one model as files for hardware."""
     measure: Measure | None = None
     """What judges the interoperable level, for a profile that has one."""
+    limits: tuple[Limit, ...] = ()
+
+    def limits_among(self, names: Collection[str]) -> list[Limit]:
+        return [limit for limit in self.limits if limit.name in names]
 
     def serves(self, model: Model) -> bool:
         """Whether the model has every section that the profile needs."""

@@ -35,6 +35,7 @@ class FuzzScope:
     any_shape: bool
     max_descriptors: int
     pool: Descriptors
+    limited_to: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

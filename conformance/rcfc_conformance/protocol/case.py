@@ -15,6 +15,9 @@ from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.operation import AnyOperation
 from rcfc_conformance.protocol.terms import FRESH
 
+NO_SHAPE = (0, 0)
+"""What stands for k and d where an operation has neither."""
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
@@ -46,7 +49,7 @@ class Case:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.input["k"], self.input["d"]
+        return (self.input["k"], self.input["d"]) if self.operation.has_shape else NO_SHAPE
 
     @property
     def descriptor_count(self) -> int:
@@ -55,7 +58,7 @@ class Case:
     @property
     def request(self) -> Fields:
         if self.repeat == 1:
-            return self.input
+            return self.operation.expand(self.input)
         return {**self.input, "descriptors": self.input["descriptors"] * self.repeat}
 
     @cached_property
@@ -83,9 +86,9 @@ def make_case(
     """
     k, d = (subject.k, subject.d) if isinstance(subject, Model) else subject
     model = subject if isinstance(subject, Model) and operation.sections else None
-    label = model.name if model else f"k{k}d{d}"
-    stored = {"k": k, "d": d} | {key: _as_json(value) for key, value in fields.items()}
-    case_id = f"{operation.name}/{label}/{name}"
+    shape, label = ({"k": k, "d": d}, f"k{k}d{d}") if operation.has_shape else ({}, "any")
+    stored = shape | {key: _as_json(value) for key, value in fields.items()}
+    case_id = f"{operation.name}/{model.name if model else label}/{name}"
     return Case(case_id, operation, tuple(clauses), looks_for, model, stored, repeat)
 
 

@@ -23,6 +23,8 @@ class Claim:
     """Names, or hashes of signature sections. None claims every model."""
     max_descriptors: int = MAX_DESCRIPTORS
     stages: bool = False
+    limited_to: tuple[str, ...] = ()
+    """The names of the limits that its profiles allow, and that it has."""
 
     @classmethod
     def from_hello(cls, hello: Mapping[str, object], known_profiles: Sequence[str]) -> Self:
@@ -43,6 +45,7 @@ class Claim:
             models,
             min(capacity, MAX_DESCRIPTORS),
             hello.get("stages") is True,
+            _names(hello, "limited_to") or (),
         )
 
     def covers(self, model: Model) -> bool:

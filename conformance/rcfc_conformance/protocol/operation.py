@@ -48,6 +48,11 @@ class Operation(ABC, Generic[RequestT]):
     """Those of them that hold bytes."""
     sections: tuple[str, ...] = ()
     """The model sections that the answer depends on. With none, k and d are enough."""
+    has_shape = True
+    """Whether a request has k and d. Without them, a case belongs to every scope."""
+    unused_fields: tuple[str, ...] = ()
+    """Numbers that only its profile's other requests have. As placeholders they are 0, so that one
+    command can serve all of those operations."""
     stages: Mapping[str, str] = MappingProxyType({})
     """The intermediate values that an adapter may report, in order, each with its clause."""
     stage_gaussians: Mapping[str, int] = MappingProxyType({})
@@ -56,6 +61,8 @@ class Operation(ABC, Generic[RequestT]):
     """Whether an answer other than ours can pass, at a level below the exact one."""
     input_forms: Mapping[str, Callable[[Fields], bytes]] = MappingProxyType({})
     """For each suffix, how `{input.SUFFIX}` turns a request into a file of that format."""
+    exported_forms: tuple[str, ...] = ()
+    """Those of the suffixes that an offline export holds too."""
     remembered: tuple[str, ...] = ()
     """The slow functions of the specification that `follow` reaches, whose results are kept. They
     take numbers, bytes, lists and loaded models, and nothing may alter what they return."""
@@ -71,6 +78,10 @@ class Operation(ABC, Generic[RequestT]):
         asked need not have it.
         """
         raise NotImplementedError(f"the specification has no program for {self.name}")
+
+    def expand(self, stored: Fields) -> Fields:
+        """The request, if a case may store it in a shorter form."""
+        return stored
 
     def answer(self, request: Fields, model: Model | None) -> Fields:
         """The right reply to a request as JSON gives it, valid or not."""

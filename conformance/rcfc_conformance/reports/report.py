@@ -129,6 +129,7 @@ class Report:
     """The hash of each section of each model."""
     any_shape: bool
     max_descriptors: int
+    limited_to: Sequence[str]
     seed: str
     started: str
     cases: Sequence[CaseReport] = field(repr=False)
@@ -218,6 +219,7 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
         models={model.name: dict(model.hashes) for model in scope.models},
         any_shape=scope.any_shape,
         max_descriptors=scope.max_descriptors,
+        limited_to=scope.limited_to,
         seed=plan.seed,
         started=record.started,
         cases=[_report_case(result, judgement, diagnosis) for result in results],
@@ -236,6 +238,7 @@ def _describe_scope(plan: Plan) -> str:
         measured = [trial.model.name for trial in plan.trials if trial.measure is profile.measure]
         if 0 < len(measured) < len(served):
             terms.append(f"measured on {', '.join(measured)}; syntax and budget on the others")
+        terms += [limit.text for limit in profile.limits_among(scope.limited_to)]
         profiles.append(f"{profile.name} ({', '.join(terms)})" if terms else profile.name)
     parts = [
         "profiles " + (", ".join(profiles) or "none"),

@@ -16,8 +16,8 @@ from typing import Self
 
 from rcfc import InputError, Model, load_model
 from rcfc.toolkit import MAX_DESCRIPTORS, SHIPPED, PathLike
-from rcfc_conformance.profiles import get_profile, profile_names
-from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.profiles import all_profiles, get_profile, profile_names
+from rcfc_conformance.protocol.case import NO_SHAPE, Case
 from rcfc_conformance.protocol.claim import Claim, names_model
 from rcfc_conformance.protocol.measures import Measure, Trial
 from rcfc_conformance.protocol.terms import (
@@ -55,6 +55,8 @@ class Selection:
     ids: tuple[str, ...] = ()
     clauses: tuple[str, ...] = ()
     seed: str | None = None
+    limited_to: tuple[str, ...] = ()
+    """Limits that the implementation has, beside any that it claims."""
 
     @classmethod
     def of(
@@ -66,9 +68,11 @@ class Selection:
         ids: Names = (),
         clauses: Names = (),
         seed: str | None = None,
+        limited_to: Names = (),
     ) -> Self:
         """From a caller's arguments, in which one name may stand for a list of one."""
         lists = {"profiles": profiles, "models": models, "ids": ids, "clauses": clauses}
+        lists["limited_to"] = limited_to
         tuples = {name: as_tuple(names) for name, names in lists.items()}
         text = None if seed is None else str(seed)
         return cls(max_descriptors=max_descriptors, level=level, seed=text, **tuples)
@@ -92,6 +96,7 @@ class Scope:
     max_descriptors: int
     not_judged: Sequence[str]
     """A sentence for each thing that was claimed or asked for, and is not in this scope."""
+    limited_to: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +155,7 @@ def make_plan(
     cases = [
         case
         for name in scope.profiles
-        for case in _cases_of(name, vectors, scope, seed if fresh else None)
+        for case in _narrowed(name, scope, _cases_of(name, vectors, scope, seed if fresh else None))
         if case.edition <= edition and case.descriptor_count <= scope.max_descriptors
         if name not in measures or case.operation is measures[name].operation
     ]
@@ -168,7 +173,7 @@ def make_plan(
         gaps += [
             f"The vector set has no case of {p}." for p in scope.profiles if p not in published
         ]
-    shapes = {(model.k, model.d) for model in scope.models}
+    shapes = _shapes(scope)
     any_shape = scope.any_shape and any(case.shape not in shapes for case in vectors.cases)
     scope = replace(scope, any_shape=any_shape, not_judged=[*scope.not_judged, *gaps])
     return Plan(
@@ -199,7 +204,15 @@ def settle_scope(available: Sequence[Model], claim: Claim, selection: Selection)
         else:
             not_judged.append(f"No model under test has the tables that profile {name} needs.")
     capacity = min(selection.max_descriptors or claim.max_descriptors, MAX_DESCRIPTORS)
-    return Scope(profiles, models, labels is None, capacity, not_judged)
+    return Scope(profiles, models, labels is None, capacity, not_judged, _limits(claim, selection))
+
+
+def _limits(claim: Claim, selection: Selection) -> list[str]:
+    names = [name.lower() for name in (*claim.limited_to, *selection.limited_to)]
+    known = [limit.name for profile in all_profiles() for limit in profile.limits] if names else []
+    if unknown := set(names) - set(known):
+        raise InputError(f"{min(unknown)}: expected a limit among {', '.join(known)}")
+    return [name for name in known if name in names]
 
 
 def matching(pattern: str, case_ids: Collection[str]) -> list[str]:
@@ -210,7 +223,7 @@ def matching(pattern: str, case_ids: Collection[str]) -> list[str]:
 
 def _cases_of(name: str, vectors: VectorSet, scope: Scope, seed: str | None) -> Iterator[Case]:
     models = {model.name for model in scope.models}
-    shapes = {(model.k, model.d) for model in scope.models}
+    shapes = _shapes(scope)
     for case in vectors.cases:
         if case.operation.profile == name and (
             case.model.name in models if case.model else scope.any_shape or case.shape in shapes
@@ -235,6 +248,16 @@ def _measured_models(scope: Scope, vectors: VectorSet) -> Sequence[Model]:
     if vectors.name != "golden":
         return scope.models
     return [model for model in scope.models if model.name in _SEARCH_MODELS] or scope.models
+
+
+def _shapes(scope: Scope) -> set[tuple[int, int]]:
+    return {NO_SHAPE, *((model.k, model.d) for model in scope.models)}
+
+
+def _narrowed(name: str, scope: Scope, cases: Iterable[Case]) -> Iterable[Case]:
+    for limit in get_profile(name).limits_among(scope.limited_to):
+        cases = limit.narrow(list(cases), scope.models)
+    return cases
 
 
 def _covers(case: Case, clause: str) -> bool:

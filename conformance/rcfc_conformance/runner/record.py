@@ -41,6 +41,7 @@ class Record:
         options: dict[str, object] = {"ids": [case.id], "seed": case.fresh and self.plan.seed}
         options |= {"profiles": list(selection.profiles), "models": list(selection.models)}
         options["max_descriptors"] = selection.max_descriptors
+        options["limited_to"] = list(selection.limited_to)
         options["level"] = selection.level != EXACT and selection.level
         options["vectors"] = self.vectors_folder
         options = {name: value for name, value in options.items() if value}
@@ -49,10 +50,11 @@ class Record:
             return f"rcfc_conformance.run({subject.command[0]}, {keywords})"
         words = []
         for name, value in options.items():
+            flag = f"--{name.replace('_', '-')}"
             if isinstance(value, list):
-                words += [word for item in value for word in (f"--{name[:-1]}", item)]
+                words += [word for item in value for word in (flag.removesuffix("s"), item)]
             else:
-                words += [f"--{name.replace('_', '-')}", str(value)]
+                words += [flag, str(value)]
         if subject.way == OFFLINE:
             return command_line(
                 ["rcfc-conform", "export", "rerun", "--ticket", "rerun.zip", *words]

@@ -17,7 +17,14 @@ from rcfc.core.extractor.ranking import Integers, angle_histograms, rank_candida
 from rcfc.core.extractor.reduction import Picture, reduce_picture, to_grey
 from rcfc.core.features import Features
 
-__all__ = ["PictureTrace", "extract", "real_keypoints", "reduce_picture", "to_grey", "trace"]
+__all__ = [
+    "PictureTrace",
+    "extract",
+    "real_keypoints",
+    "reduce_picture",
+    "to_grey",
+    "trace_picture",
+]
 
 _PLACE = ("x", "y", "sigma", "angle")
 # What one unit of each of those is in `Features`, whose size is 2σ.
@@ -63,7 +70,7 @@ def extract(samples: Picture) -> Features:
     return _features(reduced, _table(keypoints, _PLACE), describe(keypoints, pyramid))
 
 
-def trace(samples: Picture) -> PictureTrace:
+def trace_picture(samples: Picture) -> PictureTrace:
     """Extract, and keep every intermediate value."""
     grey = to_grey(samples)
     reduced = reduce_picture(grey)

@@ -17,7 +17,7 @@ def rows(entries, *names):
 
 def assert_as_specified(samples, described=None):
     """Compare all stages, and return the trace. `described` limits the descriptors compared."""
-    ours = extractor.trace(samples)
+    ours = extractor.trace_picture(samples)
     grey = spec.to_grey(samples.tolist())
     assert ours.grey.tolist() == grey
     reduced = spec.reduce_picture(grey)
@@ -45,7 +45,7 @@ def test_small_pictures(name):
 
 
 def test_the_small_pictures_reach_three_octaves_and_every_level():
-    ranked = np.concatenate([extractor.trace(samples).ranked for samples in SMALL.values()])
+    ranked = np.concatenate([extractor.trace_picture(samples).ranked for samples in SMALL.values()])
     assert set(ranked[:, 0]) == {0, 1, 2}
     assert set(ranked[:, 1]) == {1, 2, 3}
 
@@ -87,7 +87,7 @@ def test_a_very_long_strip_is_reduced_alike(monkeypatch):
 
 
 def test_candidates_beyond_the_usual_room_are_all_found(monkeypatch):
-    expected = extractor.trace(SMALL["colour"]).candidates
+    expected = extractor.trace_picture(SMALL["colour"]).candidates
     for room in 1, len(expected) - 1, len(expected), len(expected) + 1:
         monkeypatch.setattr(detection, "_USUAL_COUNT", room)
-        assert np.array_equal(extractor.trace(SMALL["colour"]).candidates, expected)
+        assert np.array_equal(extractor.trace_picture(SMALL["colour"]).candidates, expected)

@@ -22,7 +22,7 @@ PHOTO = data.camera()
 
 def digest(pictures):
     result = hashlib.sha256()
-    for trace in map(extractor.trace, pictures):
+    for trace in map(extractor.trace_picture, pictures):
         for stage in trace.reduced, *trace.pyramid, trace.candidates, trace.keypoints:
             result.update(stage.astype("<i4").tobytes())
         result.update(trace.descriptors.tobytes())

@@ -1,0 +1,102 @@
+"""The published pictures, each with the clauses that it aims at and the bug that it looks for.
+
+They need no model, so every vector set has the same ones. Most are small, so that the
+specification's own code can run them and all their mutants.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rcfc_conformance.profiles.draws import seeded
+from rcfc_conformance.profiles.picture_encoder import drawing
+from rcfc_conformance.profiles.picture_encoder.drawing import PAINTERS, checkerboard, flat
+from rcfc_conformance.profiles.picture_encoder.operations import extract_case
+from rcfc_conformance.profiles.picture_encoder.samples import Picture, Samples, Tiled
+from rcfc_conformance.protocol.case import Case
+
+OCTAVE_SIDES = (12, 23, 45, 89, 177, 353)
+"""The shortest side of a picture that has one octave, two, and so on."""
+
+
+def pictures() -> Iterator[Case]:
+    for group in (_featureless, _shapes, _colours, _textures, _octaves, _reductions, _large):
+        yield from group()
+
+
+def _case(name: str, numbers: str, looks_for: str, picture: Picture) -> Case:
+    return extract_case(name, [f"PIC-{n}" for n in numbers.split()], looks_for, picture)
+
+
+def _drawn(kind: str, width: int, height: int, seed: int = 0) -> Samples:
+    return PAINTERS[kind](seeded("picture", kind, width, height, seed), width, height)
+
+
+def _in_colour(kind: str, width: int, height: int) -> Samples:
+    return drawing.coloured(PAINTERS[kind], seeded("colour", kind, width, height), width, height)
+
+
+def _featureless() -> Iterator[Case]:
+    why = "A crash, or a refusal, where a picture is too small for a blur or an octave."
+    for width, height in ((1, 1), (2, 2), (37, 1), (1, 37), (11, 11), (11, 40), (40, 11)):
+        yield _case(f"size-{width}x{height}", "1 4 5", why, _drawn("squares", width, height))
+    yield _case("colour-1x1", "1 2", why, _in_colour("noise", 1, 1))
+    why = "A feature, a division by zero or a refusal where there is no texture."
+    for name, grey in (("black", 0), ("grey", 128), ("white", 255)):
+        yield _case(f"flat-{name}", "1 6", why, flat(16, 13, grey))
+    why = "A reduced side that rounds to 0, or a long side that is held in too few bits."
+    for width, height in ((1283, 1), (1, 1283), (70_001, 1), (1, 70_001)):
+        strip = Tiled(_drawn("noise", 7, 7), width, height)
+        yield _case(f"size-{width}x{height}", "3 1", why, strip)
+
+
+def _shapes() -> Iterator[Case]:
+    why = "A stride, a tail of a row or a halved size that is wrong unless the side is even."
+    for width, height in ((13, 17), (31, 29), (32, 32), (33, 15), (47, 53), (65, 14), (14, 67)):
+        yield _case(f"size-{width}x{height}", "4 5 6", why, _drawn("squares", width, height))
+
+
+def _colours() -> Iterator[Case]:
+    why = "Channels in another order, other weights, or luma that is rounded another way."
+    yield _case("colour-squares", "2", why, _in_colour("squares", 29, 22))
+    yield _case("colour-saturated", "2", why, _in_colour("saturated", 21, 19))
+    yield _case("colour-of-grey", "2", why, np.dstack([_drawn("squares", 19, 17)] * 3))
+    why = "A colour picture that is reduced before it is made grey."
+    yield _case("colour-reduced", "2 3", why, Tiled(_in_colour("noise", 53, 4), 701, 15, 4))
+
+
+def _textures() -> Iterator[Case]:
+    for side in (1, 4, 6, 7):
+        why = "Equal neighbours, equal costs and equal peaks that are taken in another order."
+        yield _case(f"checkerboard-{side}", "6 8 11", why, checkerboard(22, 21, side))
+    for kind, numbers, why in (
+        ("saturated", "4 12 13 14", "A value that overflows at the greatest contrast."),
+        ("faint", "6 14", "A wrong threshold, or small sums that lose their precision."),
+        ("mirrored", "8 11 6", "Exact ties that are broken another way."),
+        ("blobs", "9 7 10", "Samples beyond the border that are repeated, and not left out."),
+        ("noise", "7 10", "Weak and crowded extrema."),
+    ):
+        yield _case(kind, numbers, why, _drawn(kind, 40, 30))
+    why = "More than 300 candidates or keypoints, of which others are kept."
+    yield _case("crowded", "8 11", why, drawing.squares(seeded("crowded"), 120, 90, 4))
+
+
+def _octaves() -> Iterator[Case]:
+    for count, least in enumerate(OCTAVE_SIDES, 1):
+        why = f"An octave too many or too few: octave {count} needs sides of {least}."
+        for side in (least - 1, least):
+            zoom = max(least // 22, 1)
+            picture = Tiled(_drawn("squares", 24, 24, side), side + 1, side, zoom)
+            yield _case(f"side-{side}", "5", why, picture)
+
+
+def _reductions() -> Iterator[Case]:
+    why = "A reduction that starts at another size, or that is not the exact mean of each area."
+    for width, height in ((639, 12), (640, 12), (641, 12), (13, 640), (13, 641), (1280, 23)):
+        picture = Tiled(_drawn("noise", 11, 11), width, height, 4)
+        yield _case(f"size-{width}x{height}", "3", why, picture)
+
+
+def _large() -> Iterator[Case]:
+    why = "A buffer or a sum that is too small for a camera's picture."
+    yield _case("12-megapixels", "3 1", why, Tiled(_drawn("clouds", 131, 98), 4000, 3000, 31))
