@@ -49,7 +49,7 @@ def test_a_right_implementation_meets_valid_and_invalid_input_within_its_limits(
     report, asked = searched(right, profile_names(), 40)
     assert all(each.requests > 10 and not each.difference for each in report.operations)
     assert max(len(request.get("descriptors", "")) for request, _ in asked) <= 300 * 256
-    assert {(request["k"], request["d"]) for request, _ in asked} == {(8, 8)}
+    assert {(request["k"], request["d"]) for request, _ in asked if "k" in request} == {(8, 8)}
     rejecting = {request["op"] for request, reply in asked if "rejected" in reply}
     assert rejecting == {"decode", "apply-residual", "decode-query", "apply-coded"}
     assert {request["op"] for request, reply in asked if "rejected" not in reply} >= rejecting

@@ -85,8 +85,9 @@ PAINTERS: Mapping[str, Painter] = {
 def _interpolated(knots: NDArray[np.int64], step: int, count: int) -> NDArray[np.int64]:
     """`count` rows that run straight from each row of knots to the next, times `step`."""
     before, part = np.divmod(np.arange(count), step)
-    rows: NDArray[np.int64] = knots[before] * (step - part[:, None])
-    return rows + knots[before + 1] * part[:, None]
+    rise = knots[before + 1] - knots[before]
+    rows: NDArray[np.int64] = knots[before] * step + rise * part[:, None]
+    return rows
 
 
 def _as_samples(values: NDArray[np.integer]) -> Samples:

@@ -129,7 +129,7 @@ class Extract(PictureOperation[PictureRequest]):
     def stored_stages(self, case: Case) -> Fields:
         samples, stored = samples_of(case.input), {}
         for name, values in stages.compute(samples).items():
-            digest = hashlib.sha256(values.astype(">i8")).hexdigest()
+            digest = hashlib.sha256(values.astype(">i8").tobytes()).hexdigest()
             shown = {"values": values.tolist()} if samples.size <= _PIXELS_SHOWN else {}
             stored[name] = {"sha256": digest} | shown
         return stored

@@ -33,7 +33,8 @@ class Tiled:
             raise ValueError(f"a picture has at most {MAX_PIXELS:,} pixels")
         rows = np.arange(self.height) // self.zoom % self.tile.shape[0]
         columns = np.arange(self.width) // self.zoom % self.tile.shape[1]
-        return self.tile.take(columns, axis=1).take(rows, axis=0)
+        filled: Samples = self.tile.take(columns, axis=1).take(rows, axis=0)
+        return filled
 
 
 Picture = Samples | Tiled

@@ -45,8 +45,8 @@ def _streams(model: Model) -> Iterator[Case]:
 def fresh(recipe: FreshRecipe) -> Iterator[Case]:
     model, rng = recipe.model, recipe.rng
     for number, budget in enumerate((model.reference_bytes, _some_budget(rng, model))):
-        picture = drawing.clouds(rng, between(rng, 60, 200), between(rng, 60, 200))
-        yield stream_case(f"stream-{number}", picture, model, budget, UNSEEN)
+        clouds = drawing.clouds(rng, between(rng, 60, 200), between(rng, 60, 200))
+        yield stream_case(f"stream-{number}", clouds, model, budget, UNSEEN)
     if recipe.first_model:
         for name, picture in _fresh_pictures(seeded(recipe.seed, "pictures")):
             yield extract_case(name, _EVERY_CLAUSE, UNSEEN, picture)
