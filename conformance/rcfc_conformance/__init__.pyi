@@ -1,6 +1,7 @@
 from .checking import check as check
 from .checking.results import CheckReport as CheckReport
 from .checking.results import StreamReport as StreamReport
+from .diagnosis.clues import Suspect as Suspect
 from .drivers.serving import respond as respond
 from .errors import Error as Error
 from .errors import InputError as InputError

@@ -29,13 +29,13 @@ from rcfc_conformance.profiles.random_requests import FuzzScope, random_cases
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result, judge
 from rcfc_conformance.protocol.operation import AnyOperation
+from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import EXACT, LEAST_CAPACITY, PASS, TIMEOUT, Level, Outcome
-from rcfc_conformance.runner.execution import Progress, no_progress
 from rcfc_conformance.runner.planning import Names, Selection, settle_scope
 from rcfc_conformance.runner.record import run_command
 from rcfc_conformance.vectors.reading import load_vectors
 from rcfc_conformance.vectors.records import case_as_json
-from rcfc_conformance.vectors.writing import render_vectors, safely_named, write_files
+from rcfc_conformance.vectors.writing import models_for, render_vectors, safely_named, write_files
 
 # An implementation that hangs costs a timeout for each step of shrinking.
 _SHRINK_SECONDS = 30
@@ -127,7 +127,9 @@ def fuzz(
         differing = dict.fromkeys(case.operation.profile for case in cases)
         options += [word for name in differing for word in ("--profile", name)]
         if not room.any_shape:
-            options += [word for m in _models_of(cases, room) for word in ("--model", m.name)]
+            options += [
+                word for m in models_for(cases, room.models) for word in ("--model", m.name)
+            ]
         replay = run_command(reached.subject(), options)
     return FuzzReport(
         seed,
@@ -201,16 +203,7 @@ class Search:
         return FuzzedOperation(self.operation.name, self.asked, found)
 
 
-def _models_of(cases: Sequence[Case], scope: FuzzScope) -> list[Model]:
-    def model_for(case: Case) -> Model:
-        # `run` puts a case without a model only to those who claim a model of its shape.
-        alike = (model for model in scope.models if (model.k, model.d) == case.shape)
-        return case.model or next(alike, scope.models[0])
-
-    return list({model.name: model for model in map(model_for, cases)}.values())
-
-
 def _render_differences(cases: Sequence[Case], scope: FuzzScope, seed: str) -> dict[str, bytes]:
     """The files of a vector set that holds just these cases."""
-    models, pool = _models_of(cases, scope), scope.pool[:LEAST_CAPACITY]
+    models, pool = models_for(cases, scope.models), scope.pool[:LEAST_CAPACITY]
     return render_vectors(f"fuzz, seed {seed}", models, cases, pool, complete=False)

@@ -5,6 +5,7 @@ anything is diagnosed, so trouble in a later step never costs the result of an e
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from rcfc import InputError
@@ -16,14 +17,16 @@ from rcfc_conformance.errors import Interrupted
 from rcfc_conformance.profiles import DEFAULT_PROFILE
 from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import EXACT, REJECT_STATUS, TIMEOUT, Level
 from rcfc_conformance.reports.files import ReportFiles
 from rcfc_conformance.reports.report import Report, build_report
 from rcfc_conformance.runner.bundle import is_ticket, load_bundle, save_bundle
-from rcfc_conformance.runner.execution import Progress, no_progress, open_run
+from rcfc_conformance.runner.execution import open_run
 from rcfc_conformance.runner.known_failures import read_known_failures
 from rcfc_conformance.runner.planning import Names, Selection, make_plan
 from rcfc_conformance.runner.record import Record
+from rcfc_conformance.runner.saving import save_alone
 from rcfc_conformance.runner.verdict import judge_record, unplanned
 from rcfc_conformance.vectors.reading import load_vectors
 
@@ -49,6 +52,7 @@ def run(
     html: PathLike | None = None,
     junit: PathLike | None = None,
     bundle: PathLike | None = None,
+    save_case: PathLike | None = None,
     progress: Progress = no_progress,
     on_report: Callable[[Report], None] | None = None,
 ) -> Report:
@@ -56,9 +60,12 @@ def run(
 
     `adapter` is a command, a function from a request to its reply, or None for our own codec.
     `on_report` gets the report before any page is written, so a full disk cannot cost it.
+    `save_case` is a new or empty folder, for a failure that the diagnosis has shrunk.
     """
     files = ReportFiles(html, junit, bundle)
     files.clear([known_failures])
+    if save_case:
+        check_vacant(save_case)
     if jobs < 1:
         raise InputError(f"a run needs one job at least, not {jobs}")
     selection = Selection.of(
@@ -75,7 +82,8 @@ def run(
             raise
         interrupt = caught
     assert record
-    report = conclude(record, files, diagnose and not interrupt, on_report)
+    diagnose = diagnose and not interrupt
+    report = conclude(record, files, diagnose, on_report, progress, reached, save_case)
     if interrupt:
         raise Interrupted(report) from interrupt
     return report
@@ -132,6 +140,7 @@ def judge(
     html: PathLike | None = None,
     junit: PathLike | None = None,
     bundle: PathLike | None = None,
+    progress: Progress = no_progress,
     on_report: Callable[[Report], None] | None = None,
 ) -> Report:
     """Judge a bundle again, or the `answers` that came back for a ticket from `export`."""
@@ -144,7 +153,7 @@ def judge(
         record.responses = read_answers(Path(answers), record.cases_by_wire_id())
     elif is_ticket(record):
         raise InputError(f"{saved}: is a ticket; give the folder of answers that came back too")
-    return conclude(record, files, diagnose, on_report)
+    return conclude(record, files, diagnose, on_report, progress)
 
 
 def conclude(
@@ -152,7 +161,11 @@ def conclude(
     files: ReportFiles,
     diagnose: bool = True,
     on_report: Callable[[Report], None] | None = None,
+    progress: Progress = no_progress,
+    adapter: Adapter | None = None,
+    save_case: PathLike | None = None,
 ) -> Report:
+    """`adapter` is given if the implementation can be asked again."""
     unsaved = None
     try:
         if files.bundle:
@@ -160,8 +173,19 @@ def conclude(
     except InputError as error:
         unsaved = error
     judgement = judge_record(record)
-    found = diagnosis.diagnose(judgement.results) if diagnose else diagnosis.Diagnosis()
+    found = diagnosis.Diagnosis()
+    if diagnose:
+        live = (adapter, record.plan) if adapter else None
+        found = diagnosis.diagnose(judgement.results, live, progress)
     report = build_report(judgement, found)
+    try:
+        if save_case and found.shrunk and report.shrunk:
+            rerun = save_alone(found.shrunk.result.case, record, save_case)
+            report = replace(
+                report, shrunk=replace(report.shrunk, folder=str(save_case), rerun=rerun)
+            )
+    except InputError as error:
+        unsaved = unsaved or error
     if on_report:
         on_report(report)
     files.write_pages(report)

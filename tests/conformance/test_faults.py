@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 import rcfc
-from rcfc_conformance import diagnosis
 from rcfc_conformance.cli import main
+from rcfc_conformance.diagnosis.names import REPLAYS, name_causes
 from rcfc_conformance.profiles import predictions, weighted_matcher
 from rcfc_conformance.profiles.matcher import causes as matcher
 from rcfc_conformance.profiles.residual import causes as residual
@@ -57,9 +57,7 @@ def at_level(record, level):
 
 def names(results):
     """The causes that are named for these results, less the one that names no fault."""
-    found = diagnosis.diagnose(results)
-    assert not found.notes
-    return {cause.name for cause in found.causes.values()} - {"within-margins"}
+    return {cause.name for cause in name_causes(results).values()} - {"within-margins"}
 
 
 def assert_fails_by_its_own_name(fault, models, faint):
@@ -135,10 +133,7 @@ def test_noise_gets_no_name():
         flips = np.packbits(rng.random(8 * len(data)) < 0.02)
         return {"stream": (data ^ flips).tobytes().hex()}
 
-    assert (
-        diagnosis.diagnose(judge_record(record_of(noisy, "signature-encoder", LEAST)).results)
-        == diagnosis.Diagnosis()
-    )
+    assert not name_causes(judge_record(record_of(noisy, "signature-encoder", LEAST)).results)
 
 
 @pytest.mark.parametrize("fault", ["float/words-by-rank", "residual/replaces"])
@@ -163,7 +158,7 @@ def test_the_manual_lists_every_cause():
     causes = {
         cause for table in (*tables, residual.MAKING, residual.APPLYING) for cause, _ in table
     }
-    causes |= {*predictions.LENIENCES.values(), encoder.WITHIN_MARGINS, diagnosis.REPLAYS}
+    causes |= {*predictions.LENIENCES.values(), encoder.WITHIN_MARGINS, REPLAYS}
     assert set(re.findall(r"`(.*?)`", rows)) == {cause.name for cause in causes}
 
 

@@ -12,6 +12,7 @@ from rcfc import InputError, Model, load_model
 from rcfc.toolkit import SUFFIXES, PathLike, Reader, list_files
 from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport, StreamReport
 from rcfc_conformance.checking.syntax import check_syntax
+from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import EXACT, INTEROPERABLE, LEVELS, Level
 
 
@@ -26,6 +27,8 @@ def check(
     kind: str | None = None,
     k: int | None = None,
     d: int | None = None,
+    diagnose: bool = True,
+    progress: Progress = no_progress,
 ) -> CheckReport:
     """Check stream files, or folders of them. `partial` allows descriptors that have no stream.
 
@@ -55,4 +58,6 @@ def check(
 
     encoder = DescriptorCheck(reader, budget, level)
     reports, notes, measured = encoder.run(list(listing.files), descriptors, partial)
-    return CheckReport(reports + unreadable, listing.other_kinds, level, budget, notes, measured)
+    found = encoder.diagnose(diagnose, progress)
+    streams, notes = reports + unreadable, [*found.notes, *notes]
+    return CheckReport(streams, listing.other_kinds, level, budget, notes, measured, found.suspects)

@@ -17,10 +17,11 @@ from rcfc_conformance.checking.pairing import Inputs
 from rcfc_conformance.checking.results import NOT_CHECKED, VALID, StreamReport
 from rcfc_conformance.checking.supplied import Supplied, read_supplied
 from rcfc_conformance.checking.syntax import check_syntax
-from rcfc_conformance.diagnosis import diagnose
+from rcfc_conformance.diagnosis import Diagnosis, diagnose
 from rcfc_conformance.protocol.findings import margin_shown, syntax_finding
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Estimate, Measure, Measurement, shown_level
+from rcfc_conformance.protocol.progress import Progress
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     DOES_NOT_CONFORM,
@@ -89,7 +90,7 @@ class EncoderCheck(ABC):
             report.level_reached = shown_level(INTEROPERABLE, measurements)
             if report.verdict == CONFORMS and report.level_reached != INTEROPERABLE:
                 report.verdict = VALID
-        notes = [*self._diagnose(), *self._notes_on_files(judged), *self.notes()]
+        notes = [*self._notes_on_files(judged), *self.notes()]
         missing = [] if partial else self._without_streams(inputs)
         return Checked([*reports, *missing], notes, measurements)
 
@@ -134,12 +135,13 @@ class EncoderCheck(ABC):
             self._kept[result] = report
         return report
 
-    def _diagnose(self) -> Sequence[str]:
-        diagnosis = diagnose(list(self._kept))
+    def diagnose(self, is_wanted: bool, progress: Progress) -> Diagnosis:
+        """After `run`. It also gives each stream that failed its cause."""
+        diagnosis = diagnose(list(self._kept), progress=progress) if is_wanted else Diagnosis()
         for result, report in self._kept.items():
             if report.failed:
                 report.cause = CauseReport.of(diagnosis.causes.get(result.case.id))
-        return diagnosis.notes
+        return diagnosis
 
     def _notes_on_files(self, judged: Sequence[StreamReport]) -> Iterator[str]:
         if sizes := self._own_sizes:

@@ -22,6 +22,7 @@ from rcfc_conformance.protocol.terms import (
 
 if TYPE_CHECKING:
     from rcfc import StreamError
+    from rcfc_conformance.diagnosis.clues import Suspect
     from rcfc_conformance.protocol.measures import Measurement
     from rcfc_conformance.reports.report import CauseReport
 
@@ -67,6 +68,8 @@ class CheckReport:
     notes: Sequence[str] = ()
     measurements: Sequence[Measurement] = ()
     """What the interoperable level was judged by, if it was asked for."""
+    suspects: Sequence[Suspect] = ()
+    """The clauses in which the encoder's fault may lie, the likeliest first."""
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -119,7 +122,8 @@ class CheckReport:
         streams = [_as_json(stream) for stream in self.streams]
         measurements = [each.as_json() for each in self.measurements]
         document = {name: getattr(self, name) for name in names}
-        return document | {"measurements": measurements, "streams": streams}
+        suspects = [asdict(suspect) for suspect in self.suspects]
+        return document | {"measurements": measurements, "suspects": suspects, "streams": streams}
 
 
 _assumed_as_json = cache(Assumed.as_json)

@@ -16,11 +16,12 @@ from rcfc.toolkit import (
     emit_lines,
     json_option,
     notice,
+    progress,
     stream_options,
 )
 from rcfc_conformance import checking
 from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport
-from rcfc_conformance.cli.options import level_option
+from rcfc_conformance.cli.options import diagnosis_option, level_option
 
 # Up to this many, streams that pass are listed too.
 _LISTED = 200
@@ -39,6 +40,7 @@ _NAMED = 3
 @bytes_option("The budget that the encoder was given.")
 @click.option("--partial", is_flag=True, help="Allow descriptor files that have no stream.")
 @level_option
+@diagnosis_option
 @json_option
 def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any) -> None:
     """Check stream files, or folders of them.
@@ -52,7 +54,7 @@ def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any
         "k": reader.k,
         "d": reader.d,
     }
-    report = checking.check(inputs, **stated, **options)
+    report = checking.check(inputs, progress=progress, **stated, **options)
     for stream in report.streams:
         if stream.error:
             stream.messages = [describe(stream.error)]
@@ -77,6 +79,10 @@ def _lines(report: CheckReport) -> Iterator[str]:
             yield from (f"  {message}" for message in stream.messages)
             if stream.cause:
                 yield f"  cause: {stream.cause.name}. {stream.cause.text}"
+    if report.suspects:
+        from rcfc_conformance.reports.terminal import suspect_lines
+
+        yield from suspect_lines(report.suspects)
     yield from report.level_lines
     yield from report.notes
     if len(streams) > 1:

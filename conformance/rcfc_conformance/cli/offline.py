@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import rcfc_conformance
-from rcfc.toolkit import PATH, OutputFolder, emit_json, emit_lines, json_option
+from rcfc.toolkit import PATH, OutputFolder, emit_json, emit_lines, json_option, progress
 from rcfc_conformance.cli.options import (
     known_failures_option,
     report_options,
@@ -55,4 +55,5 @@ def export(folder: Path, ticket: Path, as_json: bool, **options: Any) -> None:
 @report_options
 def judge(as_json: bool, verbose: bool, **options: Any) -> None:
     """Judge a saved run again, or the answers to a ticket from `export`."""
-    sys.exit(rcfc_conformance.judge(on_report=printer(as_json, verbose), **options).exit_status)
+    show = printer(as_json, verbose)
+    sys.exit(rcfc_conformance.judge(progress=progress, on_report=show, **options).exit_status)

@@ -45,6 +45,12 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="The time allowed for one answer.",
 )
+diagnosis_option = click.option(
+    "--diagnosis/--no-diagnosis",
+    "diagnose",
+    default=True,
+    help="Look for the cause of failures.  [default: on]",
+)
 vectors_option = click.option(
     "--vectors", type=PATH, metavar="FOLDER", help="A set from `generate` or `fuzz`."
 )
@@ -100,12 +106,7 @@ report_options = _together(
     click.option("--html", type=PATH, metavar="FILE", help="Also write one HTML page."),
     click.option("--bundle", type=PATH, metavar="FILE", help="Save the run, for `judge`."),
     click.option("--verbose", "-v", is_flag=True, help="List every failure."),
-    click.option(
-        "--diagnosis/--no-diagnosis",
-        "diagnose",
-        default=True,
-        help="Look for the cause of failures.  [default: on]",
-    ),
+    diagnosis_option,
 )
 adapter_options = _together(
     click.argument("command", nargs=-1, type=click.UNPROCESSED),

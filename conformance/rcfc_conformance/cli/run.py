@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import rcfc_conformance
-from rcfc.toolkit import progress
+from rcfc.toolkit import OutputFolder, progress
 from rcfc_conformance.cli.options import (
     adapter_command,
     adapter_options,
@@ -47,6 +47,11 @@ if TYPE_CHECKING:
 )
 @timeout_option
 @report_options
+@click.option(
+    "--save-case",
+    type=OutputFolder(),
+    help="Save a failure, shrunk to a small input, as a vector set.",
+)
 def run(
     command: tuple[str, ...], self_test: bool, as_json: bool, verbose: bool, **options: Any
 ) -> None:

@@ -37,6 +37,7 @@ from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.protocol.judging import Result, judge
 from rcfc_conformance.protocol.messages import Fields, Lost, Reply, Response
 from rcfc_conformance.protocol.operation import AnyOperation
+from rcfc_conformance.protocol.progress import Progress
 from rcfc_conformance.protocol.terms import (
     EXACT,
     FAIL,
@@ -46,7 +47,6 @@ from rcfc_conformance.protocol.terms import (
     Level,
     lowest_level,
 )
-from rcfc_conformance.runner.execution import Progress
 
 OURS = "rcfc"
 ENCODER, DECODER, MATCHER = ENCODE.profile, DECODE.profile, RANK.profile

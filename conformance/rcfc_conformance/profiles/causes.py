@@ -27,6 +27,13 @@ class Cause(NamedTuple):
     text: str
 
 
+WITHIN_MARGINS = Cause(
+    "within-margins",
+    "LVL-2",
+    "Every difference in these streams is within the margins, as rounding, ties and floating "
+    "point leave them. In an integer encoder that is a fault. Only one that computes in floating "
+    "point is judged at the tolerant level instead.",
+)
 Hypothesis = tuple[Cause, Callable[[Answer], int]]
 
 

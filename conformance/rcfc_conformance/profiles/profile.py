@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from rcfc import Model
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.draws import Descriptors, Random, seeded
+from rcfc_conformance.profiles.examining import Examiner
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Measure
@@ -94,9 +95,15 @@ class Profile:
     measure: Measure | None = None
     """What judges the interoperable level, for a profile that has one."""
     limits: tuple[Limit, ...] = ()
+    examiners: Sequence[Examiner] = ()
+    """For the operations whose failures can be read better than by the defaults."""
 
     def limits_among(self, names: Collection[str]) -> list[Limit]:
         return [limit for limit in self.limits if limit.name in names]
+
+    def examiner(self, operation: AnyOperation) -> Examiner:
+        own = (examiner for examiner in self.examiners if examiner.operation is operation)
+        return next(own, None) or Examiner(operation)
 
     def serves(self, model: Model) -> bool:
         """Whether the model has every section that the profile needs."""

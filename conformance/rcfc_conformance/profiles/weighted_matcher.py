@@ -10,19 +10,31 @@ from functools import partial
 from rcfc.toolkit import WEIGHTS
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.draws import with_bits
+from rcfc_conformance.profiles.examining import Symptom
 from rcfc_conformance.profiles.matcher import cases, hardware
 from rcfc_conformance.profiles.matcher.causes import WRONG_COUNTS, other_term
+from rcfc_conformance.profiles.matcher.examiner import ScoreExaminer
 from rcfc_conformance.profiles.matcher.operations import ScorePair
 from rcfc_conformance.profiles.predictions import Predictions, predicted_causes
 from rcfc_conformance.profiles.profile import Profile, Recipe
 from rcfc_conformance.protocol.case import Case, make_case
+from rcfc_conformance.protocol.judging import Result
 
 
 class WeightedScore(ScorePair):
     name = "weighted-score"
     profile = "weighted-matcher"
     clause = "MAT-3"
+    result_clauses = dict.fromkeys(("query_count", "reference_count"), "MAT-1")
     sections = (WEIGHTS,)
+
+
+class WeightedScoreExaminer(ScoreExaminer):
+    model_clauses = ("MOD-5", "MOD-1")
+
+    def symptom(self, result: Result) -> Symptom:
+        text, support = super().symptom(result)
+        return Symptom(text, {**support, "MOD-5": 0.6 * support["MAT-3"]})
 
 
 WEIGHTED_SCORE = WeightedScore()
@@ -57,4 +69,5 @@ PROFILE = Profile(
     {WEIGHTED_SCORE: cases.random_pair},
     lambda results: predicted_causes(results, WEIGHTED_SCORE, PREDICTIONS),
     hardware.write_weighted,
+    examiners=(WeightedScoreExaminer(WEIGHTED_SCORE),),
 )

@@ -69,7 +69,7 @@ def judge(case: Case, response: Response | None, level: Level, edition: int = ED
     if case.is_invalid:
         findings = () if refusal else (_accepted(case),)
     elif refusal:
-        findings = (Finding("rejection", case.clauses[0], f"rejected valid input: {said}"),)
+        findings = (Finding("rejection", case.operation.clause, f"rejected valid input: {said}"),)
     else:
         findings = tuple(case.operation.assess(case, response, level))
         if edition == 1:

@@ -46,6 +46,8 @@ class Operation(ABC, Generic[RequestT]):
     """The fields of the answer to a valid request."""
     byte_results: tuple[str, ...] = ()
     """Those of them that hold bytes."""
+    result_clauses: Mapping[str, str] = MappingProxyType({})
+    """For those of them that another clause than `clause` defines, that clause."""
     sections: tuple[str, ...] = ()
     """The model sections that the answer depends on. With none, k and d are enough."""
     has_shape = True
@@ -104,13 +106,13 @@ class Operation(ABC, Generic[RequestT]):
         """What is wrong with a result, given a valid request. `level` is the one required."""
         for field, expected in case.expected.items():
             if field not in reply.fields:
-                yield Finding(field, case.clauses[0], "the reply lacks this field")
+                yield Finding(field, self.result_clause(case, field), "the reply lacks this field")
             elif field not in self.byte_results:
                 if not same_value(reply.fields[field], expected):
                     yield self.locate_value(case, field, reply.fields[field])
             elif (data := reply.bytes_of(field)) is None:
                 text = f"not hexadecimal: {printable(reply.fields[field], 60)}"
-                yield Finding(field, case.clauses[0], text)
+                yield Finding(field, self.result_clause(case, field), text)
             elif data.hex() != expected:
                 yield self.locate_bytes(case, field, data)
 
@@ -120,15 +122,19 @@ class Operation(ABC, Generic[RequestT]):
         """The findings of `assess`, with the levels that a run of edition 1 gave them."""
         return findings
 
+    def result_clause(self, case: Case, field: str) -> str:
+        """The clause to cite where this field is wrong."""
+        return self.result_clauses.get(field, self.clause)
+
     def locate_value(self, case: Case, field: str, got: object) -> Finding:
         """The finding for a number, a string or an array that is wrong."""
         text, _ = value_difference(case.expected[field], got)
-        return Finding(field, case.clauses[0], text)
+        return Finding(field, self.result_clause(case, field), text)
 
     def locate_bytes(self, case: Case, field: str, got: bytes) -> Finding:
         """The finding for bytes that are wrong."""
         text, offset = byte_difference(bytes.fromhex(case.expected[field]), got)
-        return Finding(field, case.clauses[0], text, bit_offset=offset)
+        return Finding(field, self.result_clause(case, field), text, bit_offset=offset)
 
     def bit_matrix(self, case: Case, reply: Reply) -> NDArray[np.uint8] | None:
         """The k × d signature in a reply, for a report to draw, if it has one."""

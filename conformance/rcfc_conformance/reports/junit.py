@@ -18,7 +18,7 @@ from rcfc_conformance.protocol.terms import (
     TIMED_OUT,
 )
 from rcfc_conformance.reports.report import CaseReport, Report
-from rcfc_conformance.reports.terminal import failure_lines
+from rcfc_conformance.reports.terminal import failure_lines, suspect_lines
 
 _VERDICT_ELEMENTS = {DOES_NOT_CONFORM: Failure, INCOMPLETE: Error, NOT_CERTIFIED: Skipped}
 _LONGEST_LINE = 10_000
@@ -30,9 +30,8 @@ def render_junit(report: Report) -> bytes:
         cases[case.profile].append(_case(case))
     verdict = TestCase("self-test" if report.self_test else "verdict", "verdict")
     if element := _VERDICT_ELEMENTS.get(report.verdict):
-        verdict.result = [
-            _result(element, report.verdict, [" ".join([f"{report.verdict}.", *report.reasons])])
-        ]
+        lines = [" ".join([f"{report.verdict}.", *report.reasons]), *suspect_lines(report.suspects)]
+        verdict.result = [_result(element, report.verdict, lines)]
     cases["verdict"].append(verdict)
     suites = {name: TestSuite(name) for name in cases}
     for name in ("verdict", "scope", "seed"):

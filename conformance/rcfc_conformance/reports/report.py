@@ -6,17 +6,20 @@ import platform
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import rcfc
 from rcfc.toolkit import MAX_DESCRIPTORS
 from rcfc_conformance.diagnosis import Diagnosis
+from rcfc_conformance.diagnosis.clues import Suspect
 from rcfc_conformance.drivers.adapter import SELF_TEST, Subject
 from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.profiles.causes import Cause
+from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.findings import Finding, level_line, margin_shown, printable
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Measurement
+from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     EXIT_STATUS,
@@ -29,10 +32,15 @@ from rcfc_conformance.protocol.terms import (
     lowest_level,
 )
 from rcfc_conformance.runner.planning import Plan
+from rcfc_conformance.runner.record import Record
 from rcfc_conformance.runner.verdict import Judgement, count_outcomes
 from rcfc_conformance.specification.text import titles
 
+if TYPE_CHECKING:
+    from rcfc_conformance.diagnosis.live import Shrunk
+
 UNKNOWN = "unknown"
+_LONGEST_SHRUNK = 200_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class CaseReport:
     cause: str | None
     rerun: str | None
     """The command that asks it again alone, if it went wrong."""
+    rerun_note: str | None
+    """What to know of that command, if the failure depends on earlier requests."""
     result: Result = field(repr=False, compare=False)
     """The request, the right answer and the reply."""
 
@@ -65,7 +75,7 @@ class CaseReport:
             names += ["level", "margin"]
         if not self.went_wrong:
             return {name: getattr(self, name) for name in names}
-        names += ["known", "clauses", "looks_for", "messages", "cause", "rerun"]
+        names += ["known", "clauses", "looks_for", "messages", "cause", "rerun", "rerun_note"]
         findings = [asdict(finding) for finding in self.findings]
         return {name: getattr(self, name) for name in names} | {"findings": findings}
 
@@ -83,6 +93,40 @@ class CauseReport:
             return cls(cause.name, cause.clause, cause.text, cases)
         return cls(
             UNKNOWN, None, "The answers fit no known departure well enough to name it.", cases
+        )
+
+
+@dataclass(frozen=True)
+class ShrunkReport:
+    """The smallest request that was found to fail."""
+
+    id: str
+    origin: str
+    """The id of the case that it was made from."""
+    op: str
+    model: str | None
+    request: Fields | None
+    """None if it is still too large for a report."""
+    expected: Fields | None
+    messages: Sequence[str]
+    folder: str | None = None
+    """The vector set that holds it, if the user named a place for one."""
+    rerun: str | None = None
+
+    @classmethod
+    def of(cls, shrunk: Shrunk) -> ShrunkReport:
+        case = shrunk.result.case
+        is_small = len(str(case.request)) + len(str(case.expected)) <= _LONGEST_SHRUNK
+        request, expected = (case.request, case.expected) if is_small else (None, None)
+        model = case.model.name if case.model else None
+        return cls(
+            case.id,
+            shrunk.origin.id,
+            case.operation.name,
+            model,
+            request,
+            expected,
+            shrunk.result.messages,
         )
 
 
@@ -120,6 +164,9 @@ class Report:
     """What the interoperable level was judged by, if it was asked for."""
     counts: Mapping[Outcome, int]
     profiles: Mapping[str, Mapping[Outcome, int]]
+    suspects: Sequence[Suspect]
+    """The clauses in which the fault may lie, the likeliest first."""
+    shrunk: ShrunkReport | None
     causes: Sequence[CauseReport]
     clauses: Sequence[ClauseReport]
     implementation: Implementation
@@ -176,6 +223,8 @@ class Report:
             | {each.name: getattr(self, each.name) for each in fields(self)}
             | {
                 "measurements": [each.as_json() for each in self.measurements],
+                "suspects": [asdict(suspect) for suspect in self.suspects],
+                "shrunk": self.shrunk and asdict(self.shrunk),
                 "causes": [asdict(cause) for cause in self.causes],
                 "clauses": [asdict(clause) for clause in self.clauses],
                 "implementation": asdict(self.implementation),
@@ -209,6 +258,8 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
             name: count_outcomes(r for r in results if r.case.operation.profile == name)
             for name in dict.fromkeys([*scope.profiles, *(c.operation.profile for c in plan.cases)])
         },
+        suspects=diagnosis.suspects,
+        shrunk=ShrunkReport.of(diagnosis.shrunk) if diagnosis.shrunk else None,
         causes=[CauseReport.of(cause, count) for cause, count in causes.most_common()],
         clauses=_count_clauses(results, judgement.measurements),
         implementation=Implementation(
@@ -271,9 +322,23 @@ def _count_clauses(
     ]
 
 
+def _rerun(case: Case, record: Record, diagnosis: Diagnosis) -> tuple[str, str | None]:
+    isolation = diagnosis.isolation
+    if not (isolation and isolation.passing) or case.id in isolation.failing:
+        return record.rerun_command(case), None
+    if case.id not in isolation.passing:
+        note = "this may pass: other failures pass alone, as they depend on earlier requests"
+        return record.rerun_command(case), note
+    note = "alone in a new process the case passes, so earlier requests leave state behind; "
+    if before := isolation.passing[case.id]:
+        return record.rerun_command(before, case), f"{note}this asks the one before it too"
+    return record.rerun_command(), f"{note}this repeats the whole run"
+
+
 def _report_case(result: Result, judgement: Judgement, diagnosis: Diagnosis) -> CaseReport:
     case, went_wrong = result.case, result.outcome not in (PASS, NOT_RUN)
     margin = margin_shown(judgement.record.plan.selection.level, result.level, result.margin)
+    rerun, rerun_note = _rerun(case, judgement.record, diagnosis) if went_wrong else (None, None)
     return CaseReport(
         id=case.id,
         profile=case.operation.profile,
@@ -286,6 +351,7 @@ def _report_case(result: Result, judgement: Judgement, diagnosis: Diagnosis) -> 
         messages=result.messages if went_wrong else (),
         findings=result.findings,
         cause=CauseReport.of(diagnosis.causes.get(case.id)).name if went_wrong else None,
-        rerun=judgement.record.rerun_command(case) if went_wrong else None,
+        rerun=rerun,
+        rerun_note=rerun_note,
         result=result,
     )

@@ -1,12 +1,14 @@
 """The summary on standard output. The verdict comes last, where the eye lands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rcfc.toolkit import counted, table
+from rcfc_conformance.diagnosis.clues import Suspect
 from rcfc_conformance.protocol.terms import OUTCOMES
 from rcfc_conformance.reports.report import CaseReport, Report
 
 _FAILURES_SHOWN = 5
+_SUSPECTS_SHOWN = 3
 
 
 def summary_lines(report: Report, every_failure: bool = False) -> Iterator[str]:
@@ -28,6 +30,8 @@ def summary_lines(report: Report, every_failure: bool = False) -> Iterator[str]:
     rows = [[name, *(counts[outcome] for outcome in OUTCOMES)] for name, counts in totals]
     yield from table([["", *OUTCOMES], *rows], "<" + ">" * len(OUTCOMES))
     yield ""
+    yield from suspect_lines(report.suspects)
+    yield from shrunk_lines(report)
     for cause in report.causes:
         clause = f" [{cause.clause}]" if cause.clause else ""
         yield f"Cause of {counted(cause.cases, 'failure')}: {cause.name}{clause}. {cause.text}"
@@ -43,4 +47,21 @@ def summary_lines(report: Report, every_failure: bool = False) -> Iterator[str]:
 def failure_lines(case: CaseReport) -> list[str]:
     """What is wrong with a case, as the terminal, JUnit and pytest all say it."""
     lines = [*case.messages, f"the case looks for: {case.looks_for}"]
-    return [*lines, f"cause: {case.cause}", f"rerun: {case.rerun}"]
+    note = f"  # {case.rerun_note}" if case.rerun_note else ""
+    return [*lines, f"cause: {case.cause}", f"rerun: {case.rerun}{note}"]
+
+
+def suspect_lines(suspects: Sequence[Suspect]) -> Iterator[str]:
+    """The first suspect with all its evidence, and the others with their best."""
+    for place, suspect in enumerate(suspects[:_SUSPECTS_SHOWN], 1):
+        yield f"Suspect {place}: {suspect.clause} {suspect.title} ({suspect.strength} evidence)"
+        yield from (f"  {line}" for line in suspect.evidence[: None if place == 1 else 1])
+
+
+def shrunk_lines(report: Report) -> Iterator[str]:
+    if shrunk := report.shrunk:
+        yield f"Shrunk from {shrunk.origin} to {shrunk.id}: {shrunk.messages[0]}"
+        if shrunk.folder:
+            yield f"  It is saved in {shrunk.folder}. rerun: {shrunk.rerun}"
+        else:
+            yield "  --save-case FOLDER saves such a case, and --json shows it."

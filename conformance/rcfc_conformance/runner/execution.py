@@ -6,13 +6,12 @@ still be judged and reported.
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from queue import SimpleQueue
-from typing import Any
 
 from rcfc import InputError
 from rcfc.toolkit import PathLike
@@ -22,6 +21,7 @@ from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import judge
 from rcfc_conformance.protocol.messages import Lost, Reply, Response
+from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import EXACT, FAIL, TIMED_OUT, UNSUPPORTED
 from rcfc_conformance.runner.known_failures import read_known_failures
 from rcfc_conformance.runner.planning import Selection, make_plan
@@ -29,17 +29,10 @@ from rcfc_conformance.runner.record import Record
 from rcfc_conformance.runner.stage_sample import can_report_stages, stage_sample
 from rcfc_conformance.vectors.reading import load_vectors
 
-Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
-"""Passes on some items, given their number and their name, and may show how far it has come."""
-
 # An implementation that has stopped answering would otherwise take hours to fail.
 _MAX_TIMEOUTS_IN_A_ROW = 5
 _FAILURES_ASKED_FOR_STAGES = 12
 """For each operation."""
-
-
-def no_progress(items: Iterable[Any], total: int, unit: str) -> Iterable[Any]:
-    return items
 
 
 @contextmanager

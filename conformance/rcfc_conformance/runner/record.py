@@ -34,11 +34,13 @@ class Record:
     def cases_by_wire_id(self) -> dict[str, Case]:
         return {self.plan.wire_id(case): case for case in self.plan.cases}
 
-    def rerun_command(self, case: Case) -> str:
-        """The command that asks this case again, alone."""
+    def rerun_command(self, *cases: Case) -> str:
+        """The command that asks just these cases again, or with none, the whole run."""
         selection, subject = self.plan.selection, self.subject
-        # The options without which the case would not exist, or would be judged otherwise.
-        options: dict[str, object] = {"ids": [case.id], "seed": case.fresh and self.plan.seed}
+        # The options without which a case would not exist, or would be judged otherwise.
+        options: dict[str, object] = {"ids": [case.id for case in cases] or list(selection.ids)}
+        options["clauses"] = [] if cases else list(selection.clauses)
+        options["seed"] = (not cases or any(case.fresh for case in cases)) and self.plan.seed
         options |= {"profiles": list(selection.profiles), "models": list(selection.models)}
         options["max_descriptors"] = selection.max_descriptors
         options["limited_to"] = list(selection.limited_to)

@@ -63,6 +63,17 @@ def render_vectors(
     return files | {INDEX: (json.dumps(index, indent=1) + "\n").encode()}
 
 
+def models_for(cases: Iterable[Case], models: Sequence[Model]) -> list[Model]:
+    """Those of the models that a set of just these cases needs."""
+
+    def model_for(case: Case) -> Model:
+        # `run` puts a case without a model only to those who claim a model of its shape.
+        alike = (model for model in models if (model.k, model.d) == case.shape)
+        return case.model or next(alike, models[0])
+
+    return list({model.name: model for model in map(model_for, cases)}.values())
+
+
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write into a folder of ours, such as the one that `new_folder` gives."""
     for name, data in files.items():

@@ -1,7 +1,7 @@
 """The `query` profile: write and read queries and coded residuals, and reject invalid ones."""
 
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.query import cases, random_cases
+from rcfc_conformance.profiles.query import cases, examiner, random_cases
 from rcfc_conformance.profiles.query.operations import (
     APPLY_CODED,
     DECODE_QUERY,
@@ -15,4 +15,10 @@ PROFILE = Profile(
     cases.published,
     cases.fresh,
     random_cases.REQUESTS,
+    examiners=(
+        examiner.EncodeQueryExaminer(ENCODE_QUERY),
+        examiner.DecodeQueryExaminer(DECODE_QUERY),
+        examiner.MakeCodedExaminer(MAKE_CODED),
+        examiner.ApplyCodedExaminer(APPLY_CODED),
+    ),
 )

@@ -4,6 +4,9 @@ Rate control is informative, so `encode-query` states every choice and has no bu
 residual can also be asked alone, which tells its faults from those of the local part.
 """
 
+from abc import abstractmethod
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, TypedDict
 
 import numpy as np
@@ -25,7 +28,9 @@ from rcfc.toolkit import (
     write_query,
 )
 from rcfc_conformance.profiles.draws import Descriptors
+from rcfc_conformance.profiles.examining import likeliest
 from rcfc_conformance.profiles.query import stages
+from rcfc_conformance.profiles.query.locating import Location, locate_in_coded, locate_in_query
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
     ENCODER_STEPS,
@@ -36,9 +41,10 @@ from rcfc_conformance.profiles.signatures import (
     spec_rows,
 )
 from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.findings import Finding
 from rcfc_conformance.protocol.messages import Fields, Hex, Request, StreamAnswer
 from rcfc_conformance.protocol.operation import Operation, RequestT
-from rcfc_conformance.protocol.stages import Values
+from rcfc_conformance.protocol.stages import Comparison, Values
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 from rcfc_conformance.specification.program import Program, model_file
 
@@ -100,14 +106,34 @@ class QueryOperation(Operation[RequestT]):
         count = max(case.descriptor_count, len(case.expected.get("x", ())))
         return 5 * (count * DESCRIPTOR_LENGTH + k * d) if count <= LEAST_CAPACITY else 0
 
+    def stage_clause(self, case: Case, stage: Comparison) -> str:
+        assert case.model
+        clause = super().stage_clause(case, stage)
+        if not stage.name.endswith("_decisions"):
+            return clause
+        values = self.stage_values(case.request, case.model)
+        return stages.clause_of_decision(stage, values, case.model) or clause
 
-class EncodeQuery(QueryOperation[EncodeQueryRequest]):
+
+class Writing(QueryOperation[RequestT]):
+    """An operation whose result holds arithmetic codes."""
+
+    results = byte_results = ("stream",)
+
+    @abstractmethod
+    def locate(self, case: Case, got: bytes) -> Location: ...
+
+    def locate_bytes(self, case: Case, field: str, got: bytes) -> Finding:
+        finding, (place, symptom) = super().locate_bytes(case, field, got), self.locate(case, got)
+        return replace(finding, clause=likeliest(symptom.support), text=f"{finding.text}: {place}")
+
+
+class EncodeQuery(Writing[EncodeQueryRequest]):
     name = "encode-query"
     clause = "QRY-5"
     stages = stages.WRITING_QUERY
     files = ("descriptors",)
     input_forms = DESCRIPTOR_FORMS
-    results = byte_results = ("stream",)
 
     def compute(self, request: EncodeQueryRequest, model: Model | None) -> StreamAnswer:
         assert model
@@ -137,6 +163,12 @@ class EncodeQuery(QueryOperation[EncodeQueryRequest]):
         values["coefficients"] = coefficients[np.flatnonzero(values["grades"])].astype(np.int64)
         return stages.only(values, self.stages)
 
+    def locate(self, case: Case, got: bytes) -> Location:
+        assert case.model
+        return locate_in_query(
+            case.request, case.model, bytes.fromhex(case.expected["stream"]), got
+        )
+
 
 class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQueryRequest]):
     name = "decode-query"
@@ -146,6 +178,10 @@ class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQ
     results = tuple(DecodeQueryAnswer.__annotations__)
     byte_results = ("reconstructed", "predicted", "signature")
     signature_results = ("predicted", "signature")
+    result_clauses = MappingProxyType(
+        dict.fromkeys(("form", "point", "width", "height"), "QRY-1")
+        | {"x": "LOC-5", "y": "LOC-5", "reconstructed": "LOC-4", "predicted": "QRY-4"}
+    )
 
     def compute(self, request: DecodeQueryRequest, model: Model | None) -> DecodeQueryAnswer:
         assert model
@@ -184,14 +220,19 @@ class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQ
         assert model
         return stages.only(_query_stages(bytes.fromhex(request["stream"]), model), self.stages)
 
+    def locate_bytes(self, case: Case, field: str, got: bytes) -> Finding:
+        finding = super().locate_bytes(case, field, got)
+        t, m = divmod((finding.bit_offset or 0) // 8, DESCRIPTOR_LENGTH)
+        place = f"; the first is component {m} of descriptor {t}" * (field == "reconstructed")
+        return replace(finding, text=finding.text + place)
 
-class MakeCoded(QueryOperation[MakeCodedRequest]):
+
+class MakeCoded(Writing[MakeCodedRequest]):
     name = "make-coded"
     clause = "ARI-4"
     stages = stages.WRITING_CODED
     files = ("original", "descriptors")
     input_forms = DESCRIPTOR_FORMS
-    results = byte_results = ("stream",)
 
     def compute(self, request: MakeCodedRequest, model: Model | None) -> StreamAnswer:
         assert model
@@ -213,6 +254,13 @@ class MakeCoded(QueryOperation[MakeCodedRequest]):
         return _coded_stages(
             prediction, bytes.fromhex(self.answer(request, model)["stream"]), model
         )
+
+    def locate(self, case: Case, got: bytes) -> Location:
+        return locate_in_coded(self.prediction(case), bytes.fromhex(case.expected["stream"]), got)
+
+    def prediction(self, case: Case) -> Prediction:
+        assert case.model
+        return prediction_of(descriptors_of(case.request), case.model, case.input["point"])
 
 
 class ApplyCoded(QueryOperation[ApplyCodedRequest], SignatureOperation[ApplyCodedRequest]):

@@ -1,7 +1,7 @@
 """The `residual` profile: make and apply fixed-length residuals, and reject invalid ones."""
 
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.residual import cases, causes, hardware
+from rcfc_conformance.profiles.residual import cases, causes, examiner, hardware
 from rcfc_conformance.profiles.residual.operations import APPLY_RESIDUAL, MAKE_RESIDUAL
 
 PROFILE = Profile(
@@ -12,4 +12,8 @@ PROFILE = Profile(
     {MAKE_RESIDUAL: cases.random_making, APPLY_RESIDUAL: cases.random_applying},
     causes.name_causes,
     hardware.write,
+    examiners=(
+        examiner.MakeResidualExaminer(MAKE_RESIDUAL),
+        examiner.ApplyResidualExaminer(APPLY_RESIDUAL),
+    ),
 )

@@ -1,7 +1,7 @@
 """The `signature-decoder` profile: read every valid signature stream, and reject every other."""
 
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.signature_decoder import cases, causes, hardware
+from rcfc_conformance.profiles.signature_decoder import cases, causes, examiner, hardware
 from rcfc_conformance.profiles.signature_decoder.operations import DECODE
 
 PROFILE = Profile(
@@ -12,4 +12,5 @@ PROFILE = Profile(
     {DECODE: cases.random_stream},
     causes.name_causes,
     hardware.write,
+    examiners=(examiner.DecodeExaminer(DECODE),),
 )

@@ -4,6 +4,7 @@ Words are answered as strings of 0 and 1, so that a decoder with the wrong bit o
 by writing the words back in the same wrong order.
 """
 
+from types import MappingProxyType
 from typing import TypedDict
 
 import numpy as np
@@ -34,6 +35,7 @@ class Decode(Operation[DecodeRequest]):
     clause = "STR-2"
     files = ("stream",)
     results = ("gaussians", "words")
+    result_clauses = MappingProxyType({"gaussians": "STR-1"})
 
     def compute(self, request: DecodeRequest, model: Model | None) -> DecodeAnswer:
         return describe(signature_of(request, request["stream"]))
@@ -46,7 +48,7 @@ class Decode(Operation[DecodeRequest]):
     def locate_value(self, case: Case, field: str, got: object) -> Finding:
         text, place = value_difference(case.expected[field], got)
         gaussian = None if place is None else case.expected["gaussians"][place]
-        return Finding(field, case.clauses[0], text, gaussian=gaussian)
+        return Finding(field, self.result_clause(case, field), text, gaussian=gaussian)
 
     def bit_matrix(self, case: Case, reply: Reply) -> NDArray[np.uint8] | None:
         matrix, fields = np.zeros(case.shape, np.uint8), reply.fields

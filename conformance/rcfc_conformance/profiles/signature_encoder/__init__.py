@@ -5,7 +5,7 @@ bit-identical to the integer one.
 """
 
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.signature_encoder import causes, hardware, suite
+from rcfc_conformance.profiles.signature_encoder import causes, examiner, hardware, suite
 from rcfc_conformance.profiles.signature_encoder.measure import FIDELITY
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE, JUDGE
 
@@ -18,4 +18,5 @@ PROFILE = Profile(
     causes.name_causes,
     hardware.write,
     measure=FIDELITY,
+    examiners=(examiner.EncodeExaminer(ENCODE),),
 )

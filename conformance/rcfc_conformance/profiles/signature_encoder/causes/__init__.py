@@ -2,19 +2,13 @@
 
 from collections.abc import Sequence
 
-from rcfc_conformance.profiles.causes import Cause, best_hypothesis
+from rcfc_conformance.profiles.causes import WITHIN_MARGINS, Cause, best_hypothesis
 from rcfc_conformance.profiles.signature_encoder.causes import arithmetic, layout, selection
 from rcfc_conformance.profiles.signature_encoder.causes.encoding import Encoding
 from rcfc_conformance.profiles.signature_encoder.operations import reference_of
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.terms import FAIL, PASS
 
-WITHIN_MARGINS = Cause(
-    "within-margins",
-    "LVL-2",
-    "Every difference in these streams is within the margins, as rounding, ties and floating "
-    "point leave them. A floating-point encoder is judged with --level tolerant.",
-)
 HYPOTHESES = [*layout.HYPOTHESES, *selection.HYPOTHESES, *arithmetic.HYPOTHESES]
 _LARGEST_INPUT = 2000
 

@@ -94,8 +94,10 @@ def _explains(variant: Variant, kept: slice, encoding: Encoding) -> int:
 
 
 def _drops(kept: slice, encoding: Encoding) -> int:
-    """One answer is never enough: a descriptor that some other fault spoils looks dropped."""
-    return min(_explains(_plain, kept, encoding), ENOUGH_BITS // 2)
+    """A single descriptor that another fault spoils looks dropped, so that takes two answers."""
+    evidence, descriptors = _explains(_plain, kept, encoding), encoding.reference.descriptors
+    is_single = len(descriptors) - len(descriptors[kept]) <= 1
+    return min(evidence, ENOUGH_BITS // 2) if is_single else evidence
 
 
 _MISSING = Cause(

@@ -1,0 +1,130 @@
+"""One diagnosis from start to end: the order of the sources, and their shares of the time."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from rcfc import InputError
+from rcfc.toolkit import counted
+from rcfc_conformance.diagnosis import answers, patterns
+from rcfc_conformance.diagnosis.clues import Clue, Suspect, rank_suspects, shares
+from rcfc_conformance.diagnosis.evidence import Clock, by_operation
+from rcfc_conformance.diagnosis.live import Isolation, Live, Shrunk, state_clue
+from rcfc_conformance.diagnosis.mutants import Search
+from rcfc_conformance.diagnosis.names import REPLAYS, name_causes
+from rcfc_conformance.diagnosis.stages import Staged, stage_clues, staged_failures
+from rcfc_conformance.diagnosis.witnesses import Witness, choose_witnesses
+from rcfc_conformance.profiles.causes import WITHIN_MARGINS, Cause
+from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.progress import Progress
+
+# From this share of the belief on, mutants are asked only to put the mistake into words.
+_DECIDED = 0.97
+_SHARE_IF_DECIDED = 0.15
+_SHARE_LIVE = 0.25
+
+
+class Inquiry:
+    def __init__(self, results: Sequence[Result], live: Live | None, seconds: float) -> None:
+        self.results, self.live, self.clock = results, live, Clock(seconds)
+        self.everything = by_operation(results)
+        self.failing = [evidence for evidence in self.everything if evidence.failures]
+        self.clues: list[Clue] = []
+        self.causes: dict[str, Cause] = {}
+        self.shrunk: Shrunk | None = None
+        self.isolation: Isolation | None = None
+        self.notes: list[str] = []
+        self._staged: list[Staged] = []
+
+    def conduct(self, progress: Progress) -> None:
+        steps: list[Callable[[], None]] = [
+            self._read_answers,
+            self._find_patterns,
+            self._name_causes,
+            self._ask_again,
+            self._follow_stages,
+            lambda: self._match_mutants(progress),
+        ]
+        try:
+            for step in progress(steps, len(steps), "diagnosis step"):
+                try:
+                    step()
+                except Exception as error:
+                    cause = printable(f"{type(error).__name__}: {error}")
+                    self.notes.append(f"Our diagnosis broke down ({cause}). The verdict stands.")
+        except KeyboardInterrupt:
+            self.notes.append("The diagnosis was interrupted. The verdict stands.")
+
+    def suspects(self) -> list[Suspect]:
+        return rank_suspects(self.clues)
+
+    def _read_answers(self) -> None:
+        for evidence in self.failing:
+            self.clues += answers.symptom_clues(evidence)
+        self.clues += answers.rejection_clues(self.everything)
+
+    def _find_patterns(self) -> None:
+        self.clues += patterns.operation_clues(self.everything)
+        for evidence in self.failing:
+            self.clues += [*patterns.trait_clues(evidence), *patterns.aim_clues(evidence)]
+
+    def _name_causes(self) -> None:
+        self.causes = name_causes(self.results)
+        for cause, count in Counter(self.causes.values()).items():
+            text = f"{counted(count, 'failure')} can be put down to `{cause.name}`. {cause.text}"
+            if cause is REPLAYS:
+                self.clues = [Clue(text, {cause.clause: 1})]
+            elif cause is not WITHIN_MARGINS:
+                self.clues.append(Clue(text, {cause.clause: 1}, floor=0.05))
+
+    def _ask_again(self) -> None:
+        clock = self.clock.part(_SHARE_LIVE)
+        if not (self.live and clock.left) or REPLAYS in self.causes.values():
+            return
+        # An implementation that is too slow to start again in time leaves this source silent.
+        with suppress(InputError), self.live.connect(self.clock) as questioner:
+            failures = [result for evidence in self.failing for result in evidence.failures]
+            self.isolation = questioner.isolate(failures, clock)
+            if self.isolation.passing:
+                self.clues.append(state_clue(self.isolation, self.everything))
+                return
+            # The operation with the fewest clauses shows a shared fault most plainly.
+            for evidence in sorted(self.failing, key=lambda e: len(e.examiner.clauses))[:2]:
+                shrunk = questioner.shrink(evidence, clock.part(0.6))
+                self.shrunk = self.shrunk or shrunk
+                questioner.probe(evidence, clock.part(0.5))
+                self.clues += answers.probe_clues(evidence)
+
+    def _follow_stages(self) -> None:
+        for evidence in self.failing:
+            staged = staged_failures(evidence)
+            self.clues += stage_clues(staged, self.clock.part(0.1))
+            self._staged += staged
+        if any(failure.is_in_integers for failure in self._staged):
+            self._withdraw_margins()
+
+    def _match_mutants(self, progress: Progress) -> None:
+        belief = shares(self.clues)
+        has_state = self.isolation and self.isolation.passing
+        if not (belief and self.clock.left) or has_state or REPLAYS in self.causes.values():
+            return
+        clock = self.clock.part(_SHARE_IF_DECIDED if max(belief.values()) >= _DECIDED else 1)
+        staged = [
+            Witness(failure.result, failure.examiner.effort(failure.result.case), failure)
+            for failure in self._staged
+            if failure.can_be_recomputed
+        ]
+        if witnesses := choose_witnesses(self.everything, staged):
+            search = Search(witnesses, belief)
+            try:
+                for _ in progress(search.steps(clock), None, "mutant"):
+                    pass
+            finally:
+                self.clues += filter(None, [search.clue()])
+            if any(fit.is_proof for fit in search.best.values()):
+                self._withdraw_margins()
+
+    def _withdraw_margins(self) -> None:
+        """An encoder that is known to compute in integers has a fault, however small it is."""
+        self.causes = {key: c for key, c in self.causes.items() if c is not WITHIN_MARGINS}
