@@ -60,7 +60,7 @@ def _of_one_descriptor(reference: Reference, theirs: Signature) -> Symptom | Non
     if len(theirs) >= reference.room:
         return None
     candidates = (values["projected"] > reference.model.tables.mean).any(axis=1)
-    present = np.isin(np.arange(len(candidates)), theirs.gaussians)[candidates]
+    present = np.isin(np.arange(reference.model.k), theirs.gaussians)[candidates]
     gaps = (values["costs"][0] - values["costs"].min())[candidates]
     ours = values["posteriors"][0][candidates] > 0
     start, support = (
@@ -98,7 +98,7 @@ def _wrong_signs(reference: Reference, theirs: Signature) -> Symptom | None:
     if not wrong.any():
         return None
     if not gradients[wrong].any():
-        support = each(SUMMING, 0.5) | {"ENC-7": 1}
+        support = each(SUMMING, 0.5) | {"ENC-7": 1.0}
         return Symptom("signs are 1 where the gradient is exactly zero", support)
     if not (wrong & margins.decided[chosen]).any():
         support = each(SUMMING) | {"ENC-7": 0.2, "MOD-2": 0.2}
