@@ -59,5 +59,5 @@ def check(
     encoder = DescriptorCheck(reader, budget, level)
     reports, notes, measured = encoder.run(list(listing.files), descriptors, partial)
     found = encoder.diagnose(diagnose, progress)
-    streams, notes = reports + unreadable, [*found.notes, *notes]
-    return CheckReport(streams, listing.other_kinds, level, budget, notes, measured, found.suspects)
+    reports, notes = reports + unreadable, [*found.notes, *notes]
+    return CheckReport(reports, listing.other_kinds, level, budget, notes, measured, found.suspects)
