@@ -59,7 +59,7 @@ RECIPES = [
     f"rcfc-conform list {SCOPE}",
     "rcfc-conform generate -o out --model bare.rcfm --descriptors a.npz b.npz",
     "rcfc-conform fuzz -o out --model toy --examples 1 -- ./adapter",
-    "rcfc-conform matrix manifest.csv --bytes 256 --adapter twin=./serve",
+    "rcfc-conform matrix manifest.csv --bytes 256 --adapter twin=./serve --png out.png",
     "rcfc-conform serve",
 ]
 # It is wrong at once about everything, so that there is always something to write.

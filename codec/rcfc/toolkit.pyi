@@ -2,6 +2,7 @@ from .cli.common import EXIT_DIFFERS as EXIT_DIFFERS
 from .cli.common import EXIT_UNABLE as EXIT_UNABLE
 from .cli.common import PATH as PATH
 from .cli.common import Commands as Commands
+from .cli.common import Output as Output
 from .cli.common import OutputFolder as OutputFolder
 from .cli.common import bytes_option as bytes_option
 from .cli.common import emit as emit
@@ -68,8 +69,7 @@ from .core.tables import SignatureTables as SignatureTables
 from .core.tables import Table as Table
 from .core.tables import layout as layout
 from .errors import naming as naming
-from .evaluation.metrics import Ranking as Ranking
-from .evaluation.metrics import measure as measure
+from .evaluation.metrics import average_precision as average_precision
 from .files import PathLike as PathLike
 from .files import read_limited as read_limited
 from .files import read_stream as read_stream
@@ -80,6 +80,7 @@ from .inputs import read_descriptors as read_descriptors
 from .inputs import write_descriptors as write_descriptors
 from .inputs.descriptors import TEXT_SUFFIXES as TEXT_SUFFIXES
 from .inputs.descriptors import convert_features as convert_features
+from .inputs.descriptors import is_descriptor_file as is_descriptor_file
 from .inputs.folders import list_files as list_files
 from .inputs.manifest import Manifest as Manifest
 from .inputs.manifest import read_manifest as read_manifest
@@ -93,6 +94,7 @@ from .models.floats import FloatModel as FloatModel
 from .models.floats import Floats as Floats
 from .models.floats import dequantise as dequantise
 from .models.floats import table_variances as table_variances
+from .outputs import PICTURE as PICTURE
 from .outputs import Kind as Kind
 from .outputs import check_vacant as check_vacant
 from .outputs import new_folder as new_folder
@@ -101,6 +103,7 @@ from .outputs import remove_stale as remove_stale
 from .outputs import replacing as replacing
 from .outputs import write_file as write_file
 from .outputs import write_new_file as write_new_file
+from .outputs import write_picture as write_picture
 from .photos import PHOTO_SUFFIXES as PHOTO_SUFFIXES
 from .photos import read_samples as read_samples
 from .photos.png import encode_png as encode_png
@@ -110,3 +113,4 @@ from .streams import Reader as Reader
 from .streams import check as check
 from .streams.report import counted as counted
 from .text import table as table
+from .text import visible as visible

@@ -10,6 +10,8 @@ from .fuzzing import FuzzReport as FuzzReport
 from .fuzzing import fuzz as fuzz
 from .generation import GeneratedSet as GeneratedSet
 from .generation import generate as generate
+from .matrix.comparison import run_matrix as run_matrix
+from .matrix.results import MatrixReport as MatrixReport
 from .protocol.findings import Finding as Finding
 from .protocol.measures import Measurement as Measurement
 from .reports.difference import Difference as Difference

@@ -3,17 +3,21 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import rcfc_conformance
 from rcfc import InputError
 from rcfc.toolkit import (
     EXIT_DIFFERS,
+    EXIT_UNABLE,
     PATH,
+    PICTURE,
+    Output,
     bytes_option,
+    counted,
     emit_json,
     emit_lines,
     json_option,
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
 
 _AGREEMENTS = ("identical", "signs", "selection", "decoding", "rankings")
 _PROBLEMS_SHOWN = 3
+_EXIT_STATUS = {"pass": 0, "fail": EXIT_DIFFERS, "undecided": EXIT_UNABLE}
 
 
 @click.command()
@@ -38,7 +43,8 @@ _PROBLEMS_SHOWN = 3
     multiple=True,
     required=True,
     metavar="NAME=COMMAND",
-    help="An implementation and the command of its pipe adapter; repeatable.",
+    help="An implementation and its command; repeatable. It is a pipe adapter, unless it has "
+    "{input} or {input.png} in it and so runs once for each file.",
 )
 @model_option
 @bytes_option("The size of a query's signature.  [default: the model's reference rate]")
@@ -50,37 +56,63 @@ _PROBLEMS_SHOWN = 3
     help="The same for a reference.",
 )
 @timeout_option
+@click.option("--png", type=Output(PICTURE), metavar="FILE", help="Also draw a heat map.")
 @json_option
-def matrix(
-    path: Path, adapters: tuple[str, ...], timeout: float, as_json: bool, **options: Any
-) -> None:
+def matrix(path: Path, adapters: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search each implementation's references with each one's queries.
 
     MANIFEST lists a retrieval set as path,group,role. Our codec takes part under the name rcfc.
+    The exit status is 1 if a pair loses too much accuracy, and 2 if the set is too small to tell.
     """
-    from rcfc_conformance.drivers.adapter import Adapter
-    from rcfc_conformance.matrix.comparison import OURS, compare
 
-    commands = _commands(adapters, OURS)
-    named = {name: Adapter.of(command, timeout=timeout) for name, command in commands.items()}
-    report = compare(path, named, progress=progress, **options)
-    if as_json:
-        emit_json(asdict(report))
-    else:
-        emit_lines(_lines(report))
-    sys.exit(EXIT_DIFFERS if any(party.problems for party in report.implementations) else 0)
+    def show(report: "MatrixReport") -> None:
+        if as_json:
+            emit_json(report.as_json())
+        else:
+            emit_lines(_lines(report))
+
+    report = rcfc_conformance.run_matrix(
+        path, _commands(adapters), progress=progress, on_report=show, **options
+    )
+    sys.exit(_EXIT_STATUS[report.verdict])
 
 
-def _commands(adapters: Sequence[str], ours: str) -> dict[str, str]:
+def _commands(adapters: Sequence[str]) -> dict[str, str]:
     commands: dict[str, str] = {}
     for adapter in adapters:
         name, _, command = (part.strip() for part in adapter.partition("="))
         if not name or not command:
             raise InputError(f"--adapter {adapter}: expected NAME=COMMAND")
-        if name in (ours, *commands):
+        if name in commands:
             raise InputError(f"--adapter {adapter}: the name {name} is taken")
         commands[name] = command
     return commands
+
+
+def _lines(report: "MatrixReport") -> Iterator[str]:
+    yield (
+        f"{report.manifest}, model {report.model}: {report.queries:,} queries of "
+        f"{report.bytes} bytes, {report.references:,} references of {report.reference_bytes} bytes"
+    )
+    parties = [
+        (party.name, party.implementation, party.input or "-", party.shown_level)
+        for party in report.implementations
+    ]
+    yield from ("", *table([("name", "implementation", "given", "level"), *parties]), "")
+    heading = ["queries", "references", "matcher", *_AGREEMENTS, "mAP", "lost", "bounds", "verdict"]
+    yield from table([heading, *map(_row, report.pairs)], "<<<>>>>>>>><")
+    yield from ("", "Agreement and mAP are in percent; the loss counts from the first row.")
+    for party in report.implementations:
+        if party.measurement and not party.problems:
+            yield f"{party.name}: {party.measurement}"
+    for party in report.implementations:
+        counts = Counter(f"{problem.op}: {problem.outcome}" for problem in party.problems)
+        if counts:
+            summary = ", ".join(f"{kind} ({count:,})" for kind, count in counts.items())
+            yield from ("", f"Problems of {party.name}: {summary}")
+        for problem in party.problems[:_PROBLEMS_SHOWN]:
+            yield f"  {problem.op} {problem.about}: {problem.message}"
+    yield from ("", *_conclusion(report))
 
 
 def _row(pair: "Pair") -> list[str]:
@@ -89,26 +121,22 @@ def _row(pair: "Pair") -> list[str]:
         for name in (pair.references, pair.matcher)
     ]
     shares = [_share(getattr(pair, name)) for name in _AGREEMENTS]
-    return [pair.queries, *roles, *shares, f"{pair.map:.2f}", f"{pair.map_lost:z.2f}"]
+    least, most = pair.map_lost_bounds
+    loss = [f"{pair.map:.2f}", f"{pair.map_lost:z.2f}", f"{least:z.1f} to {most:z.1f}"]
+    return [pair.queries, *roles, *shares, *loss, pair.outcome_in_words]
 
 
-def _lines(report: "MatrixReport") -> Iterator[str]:
-    yield (
-        f"{report.manifest}, model {report.model}: {report.queries:,} queries of "
-        f"{report.bytes} bytes, {report.references:,} references of {report.reference_bytes} bytes"
-    )
-    parties = [(p.name, p.implementation, p.level or "-") for p in report.implementations]
-    yield from ("", *table([("name", "implementation", "level"), *parties]), "")
-    heading = ["queries", "references", "matcher", *_AGREEMENTS, "mAP", "lost"]
-    yield from table([heading, *map(_row, report.pairs)], "<<<>>>>>>>")
-    yield from ("", "Agreement and mAP are in percent; the loss counts from the first row.")
-    for party in report.implementations:
-        counts = Counter(f"{problem.op}: {problem.outcome}" for problem in party.problems)
-        if counts:
-            summary = ", ".join(f"{kind} ({count:,})" for kind, count in counts.items())
-            yield from ("", f"Problems of {party.name}: {summary}")
-        for problem in party.problems[:_PROBLEMS_SHOWN]:
-            yield f"  {problem.op} {problem.about}: {problem.message}"
+def _conclusion(report: "MatrixReport") -> Iterator[str]:
+    limit = f"more than {report.allowed_loss} points of mAP"
+    size = f"With queries in {counted(report.groups, 'group')}, the set is too small to show"
+    verdicts = Counter(pair.verdict for pair in report.pairs)
+    if verdicts["fail"]:
+        yield f"Pairs that lose {limit}: {verdicts['fail']} of {len(report.pairs)}."
+    if verdicts["undecided"]:
+        yield f"{size} whether an undecided pair loses {limit}. Add more groups."
+    if any(p.basis == "levels" and p.map_lost_bounds != (0, 0) for p in report.pairs):
+        yield f"{size} every loss. A pair passes by levels if both its encoders reach one."
+    yield f"Verdict: {report.verdict}."
 
 
 def _share(percent: float | None) -> str:
