@@ -18,6 +18,7 @@ from rcfc_conformance.hardware.encoder import ENCODER
 from rcfc_conformance.hardware.formats import memory_file
 from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.profiles.matcher.hardware import RANKER, SCORER, WEIGHTED_SCORER
+from rcfc_conformance.profiles.picture_encoder.hardware import EXTRACTOR
 from rcfc_conformance.profiles.residual.hardware import APPLIER, MAKER
 from rcfc_conformance.profiles.signature_decoder.hardware import DECODER
 from rcfc_conformance.profiles.signature_encoder.cases import edges
@@ -36,6 +37,7 @@ UNITS = [
     (RANKER, "ordinary"),
     (MAKER, "lossless"),
     (APPLIER, "ordinary"),
+    (EXTRACTOR, "size-13x17"),
 ]
 needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
@@ -198,6 +200,9 @@ def units(model, tmp_path_factory):
     recipe = recipe_for(model, {}, "1")
     short = [case for case in edges(model, recipe.rng(), recipe.pool) if case.repeat == 1]
     get_profile("signature-encoder").write_hardware(folder, model, short)
+    pictures = get_profile("picture-encoder")
+    short += [case for case in pictures.published_cases(recipe) if case.name == "size-13x17"]
+    pictures.write_hardware(folder, model, short)
     for unit, _ in UNITS:
         build(folder / unit.name)
     return folder, cases | {case.id: case for case in short}
@@ -221,6 +226,18 @@ def test_the_units_pass_for_other_shapes(name, tmp_path):
     assert len(folders) >= 5
     for folder in folders:
         assert simulate(build(folder)).stdout.startswith("PASS"), folder.name
+
+
+def test_verilog_recomputes_every_stage_of_the_small_pictures(model, tmp_path):
+    write_units(tmp_path, model, ["picture-encoder"])
+    folder, rows = tmp_path / "extract", listed(tmp_path / "extract")
+    assert simulate(build(folder)).stdout.splitlines()[0] == f"PASS {len(rows)} cases"
+    clauses = {clause for row in rows for clause in row["clauses"].split()}
+    assert clauses >= {f"PIC-{number}" for number in range(1, 15)}
+    index = np.array([[int(word, 16) for word in row] for row in words_of(folder / "cases.hex")])
+    columns = dict(zip([*EXTRACTOR.memories, *EXTRACTOR.numbers], index.T, strict=True))
+    assert columns["keypoints"].max() == 4 * 300 and set(columns["channels"]) == {1, 3}
+    assert columns["keypoints"][columns["reduced_width"] < columns["width"]].any()
 
 
 @pytest.mark.parametrize("name", ["decode", "apply-residual"])
