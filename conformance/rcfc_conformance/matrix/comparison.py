@@ -35,8 +35,8 @@ from rcfc_conformance.matrix.results import MatrixReport, Pair
 from rcfc_conformance.profiles.matcher.operations import RANK
 from rcfc_conformance.profiles.signatures import NO_LIMIT
 from rcfc_conformance.protocol.measures import UNDECIDED, MeasuredOutcome
+from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import FAIL, PASS, TIMEOUT
-from rcfc_conformance.runner.execution import Progress, no_progress
 
 
 def run_matrix(
@@ -66,7 +66,7 @@ def run_matrix(
     if OURS in adapters:
         raise InputError(f"the name {OURS} is taken by our codec")
     model = model if isinstance(model, Model) else rcfc.load_model(model)
-    budgets = [_checked_budget(each, model) for each in (budget, reference_budget)]
+    budgets = _checked_budget(budget, model), _checked_budget(reference_budget, model)
     has_pictures = not any(map(is_descriptor_file, retrieval_set.files))
     with ExitStack() as stack:
         parties = [our_party(has_pictures)]

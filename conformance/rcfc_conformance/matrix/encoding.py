@@ -21,11 +21,8 @@ from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Estimate, shown_level
-from rcfc_conformance.protocol.terms import FAIL, INTEROPERABLE, PASS, lowest_level
-from rcfc_conformance.runner.execution import Progress
-
-# A stream with only these faults can still be matched.
-_HARMLESS_TO_SYNTAX = {"budget", "signs", "selection"}
+from rcfc_conformance.protocol.progress import Progress
+from rcfc_conformance.protocol.terms import FAIL, INTEROPERABLE, NO_LEVEL, PASS, lowest_level
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +87,9 @@ def _ask(encoder: FromDescriptors, file: ReadFile, job: Job, ours: bytes) -> Res
     party = encoder.party
     result = party.ask(encoder.case(file, job.budget, ours), f"{file.path} at {job.budget} bytes")
     party.level = lowest_level(party.level, result.level)
-    aspects = {finding.aspect for finding in result.findings}
-    if result.reply and result.outcome in (PASS, FAIL) and aspects <= _HARMLESS_TO_SYNTAX:
+    # A stream with too many bytes is a problem, and can still be matched.
+    faults = {finding.aspect for finding in result.findings if finding.level == NO_LEVEL}
+    if result.reply and result.outcome in (PASS, FAIL) and faults <= {"budget"}:
         party.streams[job] = result.reply.bytes_of("stream") or b""
     return result
 

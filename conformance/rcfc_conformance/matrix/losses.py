@@ -69,7 +69,18 @@ def judge_pair(
         return loss, FAIL, "mAP"
     if loss.most <= ALLOWED_LOSS:
         return loss, PASS, "mAP"
-    needed = INTEROPERABLE if loss.measured <= ALLOWED_LOSS else TOLERANT
-    if is_sound and all(reaches(level, needed) for level in levels):
+    if is_sound and all(_vouches(party, loss) for party in (sender, holder)):
         return loss, PASS, "levels"
     return loss, UNDECIDED, None
+
+
+def _vouches(party: Party, loss: Loss) -> bool:
+    """Whether a party's level shows that any measured loss beyond the allowed one is luck.
+
+    The level measures an extractor only against ours, on synthetic views. That does not outweigh
+    real pictures that say otherwise.
+    """
+    has_other_features = party.input == "pictures" and not reaches(party.level, TOLERANT)
+    if has_other_features and loss.measured > ALLOWED_LOSS:
+        return False
+    return reaches(party.level, INTEROPERABLE)

@@ -21,8 +21,8 @@ from rcfc_conformance.matrix.parties import Job, Party, case_for
 from rcfc_conformance.profiles.matcher.operations import RANK
 from rcfc_conformance.profiles.signature_decoder.operations import DECODE
 from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.progress import Progress
 from rcfc_conformance.protocol.terms import FAIL, PASS
-from rcfc_conformance.runner.execution import Progress
 
 # The hexadecimal of one request must stay within the 17 MB of the protocol.
 MAX_RANKED_BYTES = 8_000_000
