@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from rcfc import Model
     from rcfc_conformance.protocol.case import Case
     from rcfc_conformance.protocol.stages import Comparison, Values
+    from rcfc_conformance.specification.analysis import Analysis
     from rcfc_conformance.specification.program import Program
+    from rcfc_conformance.specification.proof import Domain
 
 RequestT = TypeVar("RequestT", bound=Request)
 
@@ -51,7 +53,7 @@ class Operation(ABC, Generic[RequestT]):
     sections: tuple[str, ...] = ()
     """The model sections that the answer depends on. With none, k and d are enough."""
     has_shape = True
-    """Whether a request has k and d. Without them, a case belongs to every scope."""
+    """Whether a request has k and d. Without them, a case belongs to every domain."""
     unused_fields: tuple[str, ...] = ()
     """Numbers that only its profile's other requests have. As placeholders they are 0, so that one
     command can serve all of those operations."""
@@ -84,6 +86,13 @@ class Operation(ABC, Generic[RequestT]):
     def expand(self, stored: Fields) -> Fields:
         """The request, if a case may store it in a shorter form."""
         return stored
+
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        """Call on `analysis` what `follow` calls, with ranges that hold the whole domain.
+
+        Without it no range is proved, and every mutant that no case kills is reported.
+        """
+        raise NotImplementedError(f"the requests of {self.name} have no stated ranges")
 
     def answer(self, request: Fields, model: Model | None) -> Fields:
         """The right reply to a request as JSON gives it, valid or not."""

@@ -14,16 +14,12 @@ from weakref import WeakKeyDictionary
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.specification.blocks import needed_by
-from rcfc_conformance.specification.limits import OutOfTimeError
+from rcfc_conformance.specification.limits import OutOfTimeError, fuel_for_mutant
 from rcfc_conformance.specification.mutants import Mutant, Ranges, mutants_in
 from rcfc_conformance.specification.program import Program
 from rcfc_conformance.specification.sites import Site
 
 T = TypeVar("T")
-
-# A mutant may do this many times the work of the right program, and this much more.
-_FUEL_FACTOR = 4
-_SPARE_FUEL = 200_000
 
 
 class _RightRun(NamedTuple):
@@ -61,7 +57,7 @@ class Bench:
         deadline: float = math.inf,
     ) -> T:
         """Any task of about the case's size, such as one of its stages. A mutant may raise."""
-        fuel = _FUEL_FACTOR * self._right_run(case, deadline).fuel + _SPARE_FUEL
+        fuel = fuel_for_mutant(self._right_run(case, deadline).fuel)
         return _run(self.program(mutant) if mutant else self.right, case, task, fuel, deadline)
 
     def kills(self, case: Case, mutant: Mutant, deadline: float = math.inf) -> bool:

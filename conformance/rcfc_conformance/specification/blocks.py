@@ -2,7 +2,7 @@
 
 An implementation writes `round_shift` out wherever it needs it, and gets it wrong in one of those
 places. So each call of a helper is given a copy of its own, which counts under the caller's clause.
-A helper is a function of the conventions, or one that only its own clause calls, more than once.
+A helper is a function of the conventions, or one that its own clause calls more than once.
 """
 
 import ast
@@ -104,10 +104,9 @@ def _called(node: ast.AST) -> list[ast.Name]:
 def _is_helper(block: Block, written: list[Block]) -> bool:
     if not isinstance(block.node, ast.FunctionDef):
         return False
-    users = [other for other in written if block.name in other.uses]
-    calls = [name for user in users for name in _called(user.node) if name.id == block.name]
-    private = all(user.clause == block.clause and user is not block for user in users)
-    return not block.clause or (len(calls) > 1 and private)
+    own = (other for other in written if other.clause == block.clause and other is not block)
+    calls = [name for other in own for name in _called(other.node) if name.id == block.name]
+    return not block.clause or len(calls) > 1
 
 
 def _with_copies(block: Block, helpers: Mapping[str, Block]) -> Iterator[Block]:

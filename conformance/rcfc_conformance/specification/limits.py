@@ -10,7 +10,7 @@ import ast
 import math
 import time
 
-from rcfc_conformance.specification.rewriting import call
+from rcfc_conformance.specification.rewriting import call, rewrite
 
 # Right values have 64 bits at most.
 _WIDEST_SHIFT = 1024
@@ -26,10 +26,18 @@ class OutOfTimeError(Exception):
     """The deadline passed before the program had answered."""
 
 
+def fuel_for_mutant(right_fuel: int) -> int:
+    return 4 * right_fuel + 200_000
+
+
 def shift_left(value: int, count: int) -> int:
     if value.bit_length() + count > _WIDEST_SHIFT:
         raise RunawayError("a value grows without bound")
     return value << count
+
+
+def _bounded(value: object) -> object:
+    return shift_left(value, 0) if isinstance(value, int) else value
 
 
 class Meter:
@@ -68,6 +76,7 @@ class Meter:
             "range": self.range,
             "_spend": self.spend,
             "_length": self.length,
+            "_bounded": _bounded,
             "_shift_left": shift_left,
         }
 
@@ -76,9 +85,15 @@ def metered(node: ast.AST) -> ast.AST:
     """The node, changed if it can take unbounded time or memory."""
     match node:
         case ast.While():
-            node.body.insert(0, ast.Expr(call("_spend")))
+            node.body = [ast.Expr(call("_spend")), *rewrite(node.body, _bounding_products)]
         case ast.BinOp(op=ast.Mult(), left=ast.List()):
             node.right = call("_length", node.right)
         case ast.BinOp(op=ast.LShift()):
             return call("_shift_left", node.left, node.right)
+    return node
+
+
+def _bounding_products(_: ast.AST, node: ast.AST) -> ast.AST:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return call("_bounded", node)
     return node

@@ -37,6 +37,8 @@ _FUNCTIONS = {"min": "max", "max": "min", "any": "all", "all": "any", "abs": "in
 class Slip(NamedTuple):
     statement: ast.AST
     """The innermost statement around the node."""
+    context: ast.AST
+    """The smallest expression or line around it that says which it is."""
     node: ast.AST
     field: str
     value: object
@@ -51,7 +53,7 @@ def slips(definition: ast.stmt) -> Iterator[Slip]:
             setattr(node, field, value)
             after = first_line(context)
             setattr(node, field, original)
-            yield Slip(statement, node, field, value, before, after)
+            yield Slip(statement, context, node, field, value, before, after)
 
 
 def _changes(node: ast.AST) -> Iterator[tuple[str, object]]:
@@ -78,7 +80,7 @@ def _changes(node: ast.AST) -> Iterator[tuple[str, object]]:
 
 
 def _nodes(node: ast.AST, context: ast.AST, statement: ast.AST) -> Iterator[tuple[ast.AST, ...]]:
-    """Each node, with the smallest expression or line around it that says which it is."""
+    """Each node, with its context and its statement."""
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return
     telling = not isinstance(node, ast.Constant | ast.Name | ast.UnaryOp | ast.Slice)

@@ -23,7 +23,7 @@ from rcfc_conformance.specification.blocks import (
     needed_by,
     original_name,
 )
-from rcfc_conformance.specification.faults import LOOP, SUM, Fault, Step
+from rcfc_conformance.specification.faults import Fault, Kind, Step
 from rcfc_conformance.specification.limits import Meter, metered
 from rcfc_conformance.specification.mutants import Mutant, Ranges
 from rcfc_conformance.specification.operators import Slip
@@ -50,8 +50,6 @@ class Program:
         self.mutant, self.meter = mutant, Meter()
         self.entries: set[str] = set()
         """The definitions that have been asked for from outside."""
-        self.loaders: set[str] = set()
-        """Those of them that read the model."""
         self.right: Program = right or self
         self._memory: _Memory = {}
         self._remembered: set[str] = set()
@@ -85,7 +83,6 @@ class Program:
 
     def load(self, reader: str, *arguments: Hashable) -> Any:
         """Call a function or a class that reads a part of a model, once for each such part."""
-        self.loaders.add(reader)
         function = getattr(self, reader)
 
         def read(*arguments: Hashable) -> Any:
@@ -103,22 +100,12 @@ class Program:
         payload: bytes = self.load("read_sections", model_file(model))[tag]
         return payload
 
-    def changes(self, function: str) -> Sequence[Site | None]:
-        """The sites in a function's own code that are watched or broken. None stands for a slip."""
-        block = blocks()[function]
-        diverted = [site for site in self._steps if site.block is block]
-        return diverted or [None] * (block in self._changed)
-
-    def adder(self, function: str) -> Step | None:
-        """How a function's only running sum adds a term to its total, if not in the plain way."""
-        sums = (site for site in self.changes(function) if site and site.kind is SUM)
-        return next((self._steps[site] for site in sums), None)
-
-    def note_length(self, function: str, items: str, length: int) -> None:
-        """Tell whoever watches a function's loop over `items` of a run that a short cut spared."""
-        for site in self._gauges:
-            if site.kind is LOOP and site.id == f"{function}: {items}":
-                self._steps[site](range(length))
+    def step_at(self, site_id: str, kind: Kind) -> Step | None:
+        """What this program does at a site, if it watches or breaks it. For short cuts."""
+        found = (
+            step for site, step in self._steps.items() if (site.id, site.kind) == (site_id, kind)
+        )
+        return next(found, None)
 
     def ranges(self) -> Ranges:
         """What has passed the watched sites so far."""

@@ -6,17 +6,23 @@ meet few mutants. Nothing here depends on the clock, so the same cases give the 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.specification.bench import Bench
 from rcfc_conformance.specification.mutants import Mutant
+from rcfc_conformance.specification.proof import Domain, Proof
 
 
 class Trial:
-    def __init__(self, mutants: Iterable[Mutant], bench: Bench | None = None) -> None:
-        self.bench = bench or Bench()
-        self.killers: dict[Mutant, str | None] = dict.fromkeys(mutants)
+    def __init__(
+        self, mutants: Iterable[Mutant], bench: Bench | None = None, proof: Proof | None = None
+    ) -> None:
+        self.bench, self._proof = bench or Bench(), proof
+        reasons = {mutant: proof and proof.reason(mutant) for mutant in mutants}
+        self.harmless = {mutant: reason for mutant, reason in reasons.items() if reason}
+        """The mutants that the proof has set aside, each with its reason."""
+        self.killers: dict[Mutant, str | None] = {m: None for m in reasons if not reasons[m]}
         """For each mutant, the id of the first case that killed it."""
         self._escapes = Counter[Mutant]()
 
@@ -26,16 +32,21 @@ class Trial:
 
     def aim(self, case: Case, mutants: Iterable[Mutant]) -> list[Mutant]:
         """Run these mutants on the case, if they are alive, and give those that it kills."""
-        living = (mutant for mutant in mutants if self.killers[mutant] is None)
+        living = [mutant for mutant in mutants if self.killers.get(mutant, "") is None]
         killed = [mutant for mutant in living if self.bench.kills(case, mutant)]
         self.killers.update(dict.fromkeys(killed, case.id))
+        for mutant in living:
+            self._escapes[mutant] += 1
+            first_escape = self._escapes[mutant] == 1 and not self.killers[mutant]
+            if first_escape and self._proof and (reason := self._proof.slow_reason(mutant)):
+                self.harmless[mutant] = reason
+                del self.killers[mutant]
         return killed
 
     def put(self, case: Case, patience: int | None = None) -> list[Mutant]:
         """Try all living mutants, but for any that `patience` cases have triggered in vain."""
         hopeful = [m for m in self.alive if patience is None or self._escapes[m] < patience]
         triggered = self.bench.triggered(case, hopeful) if hopeful else []
-        self._escapes.update(triggered)
         return self.aim(case, triggered)
 
     def search(self, candidates: Iterable[Case], patience: int | None = None) -> Iterator[Case]:
@@ -47,22 +58,22 @@ class Trial:
                 return
 
 
-def survivors(
-    cases: Iterable[Case],
-    mutants: Iterable[Mutant],
-    hints: Mapping[str, str] | None = None,
-    patience: int | None = None,
-) -> list[Mutant]:
-    """The mutants that give the right outputs on all of these cases.
+def trial_for(cases: Sequence[Case], domain: Domain, bench: Bench | None = None) -> Trial:
+    """A trial, not yet begun, of all the code that the operations of these cases run."""
+    bench, examples = bench or Bench(), {}
+    for case in reversed(cheapest_first(cases)):
+        if not case.is_invalid:
+            examples[case.operation] = case
+    return Trial(bench.mutants(examples.values()), bench, Proof(examples, domain, bench.right))
 
-    `hints` has the id of a case to try first, by the id of a mutant, and only saves time. With
-    `patience`, a mutant that one of the dearer cases would kill may be among the result.
+
+def survivors(cases: Sequence[Case], domain: Domain, patience: int | None = None) -> list[Mutant]:
+    """The mutants that are not proved harmless, and give the right outputs on all of these cases.
+
+    With `patience`, a mutant that one of the dearer cases would kill may be among them.
     """
-    trial, by_id = Trial(mutants), {case.id: case for case in cheapest_first(cases)}
-    for mutant in trial.alive:
-        if hinted := by_id.get((hints or {}).get(mutant.id, "")):
-            trial.aim(hinted, [mutant])
-    for case in by_id.values():
+    trial = trial_for(cases, domain)
+    for case in cheapest_first(cases):
         trial.put(case, patience)
     return trial.alive
 

@@ -16,10 +16,12 @@ from rcfc.toolkit import SIGNATURE
 from rcfc_conformance.profiles.signatures import spec_rows
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.specification import faults
+from rcfc_conformance.specification.operators import Slip
 from rcfc_conformance.specification.program import Program
 from rcfc_conformance.specification.spans import Span
 
-_SUMMING = "sum_gradients"
+RUNNING_SUM = "sum_gradients: row[j] += posterior * (y[j] - mean[j])"
+_LOOP = "sum_gradients: descriptors"
 
 
 def tables_of(spec: Program, model: Model | None) -> Any:
@@ -38,20 +40,20 @@ def stream(spec: Program, request: Fields, model: Model | None) -> bytes:
 
 def gradients(spec: Program, rows: Sequence[bytes], tables: Any) -> Any:
     """What `spec.sum_gradients` gives."""
+    mutant = spec.mutant
     if not _is_repetitive(rows):
         return spec.sum_gradients(rows, tables)
-    # A change to the loop over the descriptors shows only if that loop is really run.
-    if spec.mutant and any(
-        site is None or site.kind is faults.LOOP for site in spec.changes(_SUMMING)
-    ):
-        spec.meter.allow(len(rows) * tables.k * (tables.d + 2))
+    if mutant and mutant.block.name == "sum_gradients" and isinstance(mutant.change, Slip):
+        spec.meter.allow(len(rows) * tables.k * tables.d)
+        return spec.sum_gradients(rows, tables)
+    loop, add = spec.step_at(_LOOP, faults.LOOP), spec.step_at(RUNNING_SUM, faults.SUM)
+    # A broken loop or sum must be given the true terms.
+    source = spec.right if mutant and (loop or add) else spec
+    rows = loop(rows) if loop else rows
+    if not rows:
         return spec.sum_gradients(rows, tables)
     numbers = {row: number for number, row in enumerate(dict.fromkeys(rows))}
     order = np.array([numbers[row] for row in rows])
-    spec.note_length(_SUMMING, "descriptors", len(rows))
-    add = spec.adder(_SUMMING)
-    # A broken sum must be given the true terms, and not each as it would hold it alone.
-    source = spec.right if add and spec.mutant else spec
     terms = np.array([source.sum_gradients([row], tables) for row in numbers], object)
     counts = np.bincount(order).astype(object)[:, None, None]
     totals = (terms * counts).sum(axis=0)
@@ -59,10 +61,11 @@ def gradients(spec: Program, rows: Sequence[bytes], tables: Any) -> Any:
         lows, highs = ((side(terms, 0) * counts).sum(axis=0) for side in (np.minimum, np.maximum))
         for i, j in np.argwhere(lows != highs).tolist():
             column = terms[:, i, j].astype(np.int64)
-            if spec.mutant is None:
+            if mutant is None:
                 sums = np.cumsum(column[order])
-                add(0, int(sums.min())), add(0, int(sums.max()))
-            elif spec.mutant.change.fires(Span(lows[i, j], highs[i, j])):  # type: ignore[union-attr]
+                add(0, int(sums.min()))
+                add(0, int(sums.max()))
+            elif mutant.site and mutant.fires({mutant.site: [Span(lows[i, j], highs[i, j])]}):
                 spec.meter.spend(0)
                 totals[i, j] = reduce(add, column[order].tolist(), 0)
     return totals.tolist()

@@ -1,13 +1,13 @@
 """The `encode` operation, and `judge`, whose vectors bind a judge of edition 1 of the levels."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 from weakref import WeakKeyDictionary
 
 import rcfc
 from rcfc import InputError, Model
 from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE
-from rcfc_conformance.profiles.signature_encoder import first_edition, following, stages
+from rcfc_conformance.profiles.signature_encoder import bounds, first_edition, following, stages
 from rcfc_conformance.profiles.signature_encoder.levels import Assessment, Reference
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
@@ -22,6 +22,10 @@ from rcfc_conformance.protocol.operation import Operation
 from rcfc_conformance.protocol.stages import Values
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY, Level
 from rcfc_conformance.specification.program import Program
+
+if TYPE_CHECKING:
+    from rcfc_conformance.specification.analysis import Analysis
+    from rcfc_conformance.specification.proof import Domain
 
 _references: WeakKeyDictionary[Case, Reference] = WeakKeyDictionary()
 
@@ -65,6 +69,9 @@ class Encode(SignatureOperation[EncodeRequest]):
 
     def follow(self, spec: Program, request: EncodeRequest, model: Model | None) -> StreamAnswer:
         return {"stream": following.stream(spec, request, model).hex()}
+
+    def explore(self, analysis: "Analysis", domain: "Domain") -> None:
+        bounds.explore(analysis, domain)
 
     def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
         data = reply.bytes_of("stream")
