@@ -41,12 +41,14 @@ from .core.query.arithmetic import write_code as write_code
 from .core.query.coded import TRUST_BITS as TRUST_BITS
 from .core.query.coded import TRUSTS as TRUSTS
 from .core.query.coded import Prediction as Prediction
+from .core.query.container import Assembler as Assembler
 from .core.query.header import FORMS as FORMS
 from .core.query.header import HEADER_BYTES as HEADER_BYTES
 from .core.query.header import MAX_SENT as MAX_SENT
 from .core.query.header import WIDTHS as WIDTHS
 from .core.query.header import parts as parts
 from .core.query.header import unpack_header as unpack_header
+from .core.query.local import SAMPLES as SAMPLES
 from .core.query.local import LocalPart as LocalPart
 from .core.query.local import local_codec as local_codec
 from .core.query.local_tables import CONTEXTS as CONTEXTS

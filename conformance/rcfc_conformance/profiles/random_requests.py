@@ -14,7 +14,13 @@ from hypothesis import strategies as st
 
 from rcfc import Model, Signature
 from rcfc.toolkit import DESCRIPTOR_LENGTH, MAX_D, MAX_K, stream_size
-from rcfc_conformance.profiles.draws import Descriptors, draw_descriptors, draw_signature, seeded
+from rcfc_conformance.profiles.draws import (
+    Descriptors,
+    Random,
+    draw_descriptors,
+    draw_signature,
+    seeded,
+)
 from rcfc_conformance.profiles.profile import Profile
 from rcfc_conformance.profiles.signatures import NO_LIMIT, WRAPS
 from rcfc_conformance.protocol.case import Case, make_case
@@ -73,14 +79,14 @@ class RequestDrawer:
         )
         data = b"".join(self.draw(st.lists(row, max_size=_FEW)))
         if count := self.bulk(most - _FEW):
-            data += draw_descriptors(seeded(self.draw(_SEED)), pool, count).tobytes()
+            data += draw_descriptors(self.rng(), pool, count).tobytes()
         return np.frombuffer(data, np.uint8).reshape(-1, DESCRIPTOR_LENGTH)
 
     def signature(self, near: Signature | None = None) -> Signature:
         k, d = self.k, self.d
         matrix = np.zeros((k, d), np.uint8) if near is None else near.matrix
         if count := self.bulk(k):
-            matrix ^= draw_signature(seeded(self.draw(_SEED)), k, d, count).matrix
+            matrix ^= draw_signature(self.rng(), k, d, count).matrix
         word = st.integers(1, 2**d - 1) | st.just(2**d - 1)
         for i, flips in self.draw(st.lists(st.tuples(st.integers(0, k - 1), word), max_size=_FEW)):
             matrix[i] ^= np.unpackbits(np.frombuffer(flips.to_bytes(d // 8), np.uint8))
@@ -91,17 +97,30 @@ class RequestDrawer:
         return {first: signature, second: self.signature(signature if self.number(0, 1) else None)}
 
     def damaged(self, data: bytes) -> bytes:
-        """The same bytes, or with a stretch zeroed, replaced, cut or added."""
+        """The same bytes, or with a stretch zeroed, replaced, cut or added.
+
+        Some grow by a power of two, which a length of too few bits does not show.
+        """
         kind = self.number(0, 7)
         if kind < 3:
             return data
         start, size = self.number(0, len(data)), self.number(1, self.d // 4)
+        if self.wants_hard_shape():
+            return data + b"\x5a" * (1 << self.number(5, 16))
         if kind == 3:
             return data[:start]
         patch = bytes(size) if kind % 2 else self.draw(st.binary(min_size=size, max_size=size))
         return (
             data + patch if kind < 6 else (data[:start] + patch + data[start + size :])[: len(data)]
         )
+
+    def rng(self) -> Random:
+        """For a shape that a profile's own makers build. It shrinks only to another seed."""
+        return seeded(self.draw(_SEED))
+
+    def wants_hard_shape(self) -> bool:
+        """True for some requests, and never for the simplest."""
+        return self.number(0, 7) == 5
 
     def answer(self, operation: AnyOperation, fields: Fields) -> bytes:
         case = make_case("", operation, (), "", self.model, 1, **fields)

@@ -4,14 +4,16 @@ It is the `score` of the `matcher` profile with other terms, so it borrows that 
 adds one for each weight.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
+from rcfc import Model
 from rcfc.toolkit import WEIGHTS
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.draws import with_bits
+from rcfc_conformance.profiles.editions import editions
 from rcfc_conformance.profiles.examining import Symptom
-from rcfc_conformance.profiles.matcher import cases, hardware
+from rcfc_conformance.profiles.matcher import cases, hard, hardware
 from rcfc_conformance.profiles.matcher.causes import WRONG_COUNTS, other_term
 from rcfc_conformance.profiles.matcher.examiner import ScoreExaminer
 from rcfc_conformance.profiles.matcher.operations import ScorePair
@@ -54,19 +56,27 @@ def _published(recipe: Recipe) -> Iterator[Case]:
         for distance in range(1, d):
             ones, fewer = (with_bits(k, d, (distance % k, slice(n, None))) for n in (0, distance))
             pairs.append((f"distance-{distance}", "A wrong weight for this distance.", ones, fewer))
-        clauses = ["MOD-5", "MAT-3"]
-        for name, why, query, reference in pairs:
-            yield make_case(
-                name, WEIGHTED_SCORE, clauses, why, model, query=query, reference=reference
-            )
+        yield from _cases(model, pairs)
+
+
+def _extremes(recipe: Recipe) -> Iterator[Case]:
+    for model in recipe.models:
+        rng = recipe.rng("extreme weights", model.name)
+        yield from _cases(model, hard.extreme_pairs(rng, model.k, model.d, model.weights))
+
+
+def _cases(model: Model, pairs: Iterable[cases.Pair]) -> Iterator[Case]:
+    clauses = ["MOD-5", "MAT-3"]
+    for name, why, query, reference in pairs:
+        yield make_case(name, WEIGHTED_SCORE, clauses, why, model, query=query, reference=reference)
 
 
 PROFILE = Profile(
     WEIGHTED_SCORE.profile,
     (WEIGHTED_SCORE,),
-    _published,
-    partial(cases.fresh_pairs, WEIGHTED_SCORE),
-    {WEIGHTED_SCORE: cases.random_pair},
+    editions(_published, _extremes),
+    editions(partial(cases.fresh_pairs, WEIGHTED_SCORE), partial(hard.fresh_pairs, WEIGHTED_SCORE)),
+    {WEIGHTED_SCORE: hard.random_pair},
     lambda results: predicted_causes(results, WEIGHTED_SCORE, PREDICTIONS),
     hardware.write_weighted,
     examiners=(WeightedScoreExaminer(WEIGHTED_SCORE),),

@@ -4,7 +4,6 @@ The `weighted-matcher` profile scores the same pairs.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,12 +19,8 @@ from rcfc_conformance.profiles.draws import (
 from rcfc_conformance.profiles.matcher.operations import RANK, SCORE, ScorePair
 from rcfc_conformance.profiles.profile import FRESH_COUNT, UNSEEN, FreshRecipe, Recipe
 from rcfc_conformance.protocol.case import Case, make_case
-from rcfc_conformance.protocol.messages import Fields
 
-if TYPE_CHECKING:
-    from rcfc_conformance.profiles.random_requests import RequestDrawer
-
-_Pair = tuple[str, str, Signature, Signature]
+Pair = tuple[str, str, Signature, Signature]
 
 
 def published(recipe: Recipe) -> Iterator[Case]:
@@ -57,17 +52,7 @@ def fresh_pairs(operation: ScorePair, recipe: FreshRecipe) -> Iterator[Case]:
         )
 
 
-def random_pair(drawer: "RequestDrawer") -> Fields:
-    return drawer.pair("query", "reference")
-
-
-def random_ranking(drawer: "RequestDrawer") -> Fields:
-    query = drawer.signature()
-    references = [drawer.signature(query) for _ in range(drawer.number(0, 6))]
-    return {"query": query, "references": references}
-
-
-def pairs(rng: Random, k: int, d: int) -> Iterator[_Pair]:
+def pairs(rng: Random, k: int, d: int) -> Iterator[Pair]:
     first, empty = some_signature(rng, k, d), with_bits(k, d)
     second = some_neighbour(rng, first)
     yield "ordinary", "Words paired by their position, not by their Gaussian.", first, second
@@ -103,7 +88,7 @@ def _rankings(rng: Random, k: int, d: int) -> Iterator[Case]:
     query = Signature.from_matrix(matrix)
 
     def scoring(*scores: tuple[int, int]) -> list[Signature]:
-        return [_reference(query, numerator, count) for numerator, count in scores]
+        return [reference_scoring(query, numerator, count) for numerator, count in scores]
 
     why = "Squares that lose their sign, or an empty reference that is not ranked as 0."
     signed = (-4, 1), (0, 0), (-2, 1), (2, 2), (0, 1), (-4, 5), (0, 0), (2, 1), (-2, 2), (2, 3)
@@ -118,10 +103,10 @@ def _rankings(rng: Random, k: int, d: int) -> Iterator[Case]:
     ]
     yield case("true-ties", "Equal scores that a square root splits.", query, scoring(*ties))
     why = "Close scores that float32 or a tolerance merges, or products that overflow 32 bits."
-    yield case("closest-scores", why, query, scoring(*_closest(k, d)))
+    yield case("closest-scores", why, query, scoring(*closest_scores(k, d)))
 
 
-def _reference(query: Signature, numerator: int, count: int) -> Signature:
+def reference_scoring(query: Signature, numerator: int, count: int) -> Signature:
     """A reference with this even numerator, for a query whose every word ends in 1."""
     flips = (count * query.d - numerator) // 2
     distances = (flips + np.arange(count)) // max(count, 1)
@@ -131,7 +116,7 @@ def _reference(query: Signature, numerator: int, count: int) -> Signature:
     return Signature.from_matrix(matrix)
 
 
-def _closest(k: int, d: int) -> list[tuple[int, int]]:
+def closest_scores(k: int, d: int) -> list[tuple[int, int]]:
     """Two large scores that differ as little as any, as (numerator, count), the lower first."""
     counts, flips = np.mgrid[max(k // 2, k - 64) : k + 1, : min(k * d // 8, 2048)].reshape(2, -1)
     numerators = counts * d - 2 * flips

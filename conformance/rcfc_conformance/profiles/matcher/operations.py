@@ -71,8 +71,12 @@ class Rank(Operation[RankRequest]):
 
     def compute(self, request: RankRequest, model: Model | None) -> RankAnswer:
         query = signature_of(request, request["query"])
-        scores = [rcfc.score(query, signature_of(request, text)) for text in request["references"]]
-        return {"order": sorted(range(len(scores)), key=scores.__getitem__, reverse=True)}
+        texts = request["references"]
+        # Exact comparisons are slow, and the longest lists have few different references.
+        scores = {text: rcfc.score(query, signature_of(request, text)) for text in set(texts)}
+        places = {score: n for n, score in enumerate(sorted(scores.values(), reverse=True))}
+        keys = {text: places[score] for text, score in scores.items()}
+        return {"order": sorted(range(len(texts)), key=lambda n: keys[texts[n]])}
 
     def follow(self, spec: Program, request: RankRequest, model: Model | None) -> RankAnswer:
         query = spec_matrix(spec, request, request["query"])

@@ -1,7 +1,8 @@
 """The `query` profile: write and read queries and coded residuals, and reject invalid ones."""
 
+from rcfc_conformance.profiles.editions import editions
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.query import cases, examiner, random_cases
+from rcfc_conformance.profiles.query import cases, examiner, hard, random_cases
 from rcfc_conformance.profiles.query.operations import (
     APPLY_CODED,
     DECODE_QUERY,
@@ -12,8 +13,8 @@ from rcfc_conformance.profiles.query.operations import (
 PROFILE = Profile(
     ENCODE_QUERY.profile,
     (ENCODE_QUERY, DECODE_QUERY, MAKE_CODED, APPLY_CODED),
-    cases.published,
-    cases.fresh,
+    editions(cases.published, hard.published),
+    editions(cases.fresh, hard.fresh),
     random_cases.REQUESTS,
     examiners=(
         examiner.EncodeQueryExaminer(ENCODE_QUERY),

@@ -1,41 +1,26 @@
-"""The valid queries and coded residuals of the `query` profile, published and fresh.
+"""The cases that edition 1 gave the `query` profile: each choice of an encoder, on small inputs.
 
-Cases come in pairs: one asks for a stream to be written, and the other for that stream to be read.
+They never change, and nor does the order of their random draws. The package `hard` has the rest.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from rcfc import Model, Signature
-from rcfc.toolkit import DESCRIPTOR_LENGTH, FORMS, MAX_SENT, POINTS, TRUSTS, Grid, local_tables
+from rcfc import Model
+from rcfc.toolkit import DESCRIPTOR_LENGTH, FORMS, MAX_SENT, POINTS, TRUSTS, Grid
 from rcfc_conformance.profiles.draws import (
     Descriptors,
     Random,
     between,
-    draw_descriptors,
-    draw_neighbour,
     draw_signature,
 )
 from rcfc_conformance.profiles.profile import UNSEEN, FreshRecipe, Recipe
 from rcfc_conformance.profiles.query import invalid
-from rcfc_conformance.profiles.query.fitting import fitting_query
-from rcfc_conformance.profiles.query.operations import (
-    APPLY_CODED,
-    DECODE_QUERY,
-    ENCODE_QUERY,
-    MAKE_CODED,
-    prediction_of,
-)
-from rcfc_conformance.protocol.case import Case, make_case
+from rcfc_conformance.profiles.query.maker import FIXED, SKIPPED, Maker, stream_of
+from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 
-FULL, SKIPPED, FIXED, CODED = range(len(FORMS))
-
-_LOCAL = ["LOC-6", "LOC-1", "LOC-3", "LOC-4", "LOC-5", "QRY-1", "QRY-2", "QRY-3", "QRY-4"]
-_CODED = ["ARI-4", "ARI-3", "QRY-4"]
-_ANY_CORRECTIONS = 2**31 - 1
 _FRESH_COUNT = 8
 
 
@@ -45,7 +30,7 @@ def published(recipe: Recipe) -> Iterator[Case]:
 
 
 def cases_for(model: Model, rng: Random, pool: Descriptors) -> Iterator[Case]:
-    maker = _Maker(model, rng, pool)
+    maker = Maker(model, rng, pool)
     small = model.k * model.d <= 64
     yield from _forms(maker)
     yield from _descriptors(maker)
@@ -60,120 +45,26 @@ def cases_for(model: Model, rng: Random, pool: Descriptors) -> Iterator[Case]:
         pair = maker.query("most-sent", "QRY-1", why, rows, MAX_SENT // len(rows), cells=cells)
         # Only the encoder's case states its number of descriptors, which a claim may limit.
         yield pair[0]
-    packets = [_answer(maker.query("", "", "", form=form)[0]) for form in range(len(FORMS))]
+    packets = [stream_of(maker.query("", "", "", form=form)[0]) for form in range(len(FORMS))]
     yield from invalid.broken_queries(model, packets)
     yield from invalid.broken_residuals(model, maker.residual("", "", "")[1])
 
 
 def fresh(recipe: FreshRecipe) -> Iterator[Case]:
     model, rng = recipe.model, recipe.rng
-    maker = _Maker(model, rng, recipe.pool)
+    maker = Maker(model, rng, recipe.pool)
     for number in range(_FRESH_COUNT):
         choices = maker.drawn_choices(number, LEAST_CAPACITY if number % 4 == 0 else 20)
         pair = maker.query(str(number), "QRY-5", UNSEEN, **choices)
         yield from pair
-        damaged = invalid.damage(rng, _answer(pair[0]))
+        damaged = invalid.damage(rng, stream_of(pair[0]))
         yield invalid.decoding(f"damaged-{number}", "QRY-6", UNSEEN, model, damaged)
         trusts = between(rng, 20, 60), between(rng, 20, 70)
         rows, point = maker.rows(between(rng, 1, 20)), number % len(POINTS)
         yield from maker.residual(str(number), "ARI-4", UNSEEN, rows, point, trusts)
 
 
-def _answer(case: Case) -> bytes:
-    return bytes.fromhex(case.expected["stream"])
-
-
-class _Maker:
-    """Makes cases in pairs: one that writes a stream, and one that reads it."""
-
-    def __init__(self, model: Model, rng: Random, pool: Descriptors) -> None:
-        self.model, self.rng, self.pool = model, rng, pool
-        self.top_level = local_tables(model).top_level
-
-    def rows(self, count: int) -> Descriptors:
-        return draw_descriptors(self.rng, self.pool, count)
-
-    def drawn_choices(self, number: int, most: int) -> dict[str, Any]:
-        rng, total = self.rng, between(self.rng, most // 2, most)
-        grid = Grid(between(rng, 1, 2000), between(rng, 1, 2000), between(rng, 1, 40))
-        return grid._asdict() | {
-            "rows": self.rows(total),
-            "cells": [between(rng, 0, grid.cells - 1) for _ in range(between(rng, 1, total))],
-            "form": (CODED + number) % len(FORMS),
-            "point": between(rng, 0, len(POINTS) - 1),
-            "level": between(rng, 0, self.top_level),
-            "corrections": between(rng, 0, self.model.k),
-            "mask_trust": between(rng, 0, TRUSTS - 1),
-            "sign_trust": between(rng, 0, TRUSTS - 1),
-        }
-
-    def query(
-        self,
-        name: str,
-        clause: str,
-        why: str,
-        rows: Descriptors | None = None,
-        repeat: int = 1,
-        **choices: object,
-    ) -> tuple[Case, Case]:
-        """By default three descriptors of four are sent, on a grid of 80 × 60 cells."""
-        fields: dict[str, Any] = {
-            "descriptors": self.rows(4) if rows is None else rows,
-            "form": CODED,
-            "point": 3,
-            "level": self.top_level // 3,
-            "cell": 8,
-            "width": 640,
-            "height": 480,
-            "cells": [3001, 17, 1234],
-            "corrections": _ANY_CORRECTIONS,
-            "mask_trust": 36,
-            "sign_trust": 48,
-        } | choices
-        shared = _LOCAL + _CODED if fields["form"] == CODED else _LOCAL
-        clauses = list(dict.fromkeys([clause, "QRY-5", "LOC-2", "ARI-1", *shared]))
-        writing = fitting_query(
-            make_case(name, ENCODE_QUERY, clauses, why, self.model, repeat, **fields)
-        )
-        first = "QRY-6" if clause in ("QRY-5", "LOC-2", "ARI-1") else clause
-        clauses = list(dict.fromkeys([first, "QRY-6", "ARI-2", *shared]))
-        stream = _answer(writing)
-        return writing, make_case(name, DECODE_QUERY, clauses, why, self.model, stream=stream)
-
-    def residual(
-        self,
-        name: str,
-        clause: str,
-        why: str,
-        rows: Descriptors | None = None,
-        point: int = 3,
-        trusts: tuple[int, int] = (36, 48),
-        original: Signature | str = "near",
-    ) -> tuple[Case, Case]:
-        """`original` may be "near" to the prediction, the "same", or its "opposite"."""
-        rows = self.rows(3) if rows is None else rows
-        predicted = prediction_of(rows, self.model, point).signature
-        if isinstance(original, str):
-            original = {
-                "near": draw_neighbour(self.rng, predicted),
-                "same": predicted,
-                "opposite": Signature.from_matrix(1 - predicted.matrix),
-            }[original]
-        shared: dict[str, Any] = {"descriptors": rows, "point": point}
-        stated: dict[str, Any] = {
-            "original": original,
-            "mask_trust": trusts[0],
-            "sign_trust": trusts[1],
-        }
-        clauses = list(dict.fromkeys([clause, *_CODED]))
-        writing = make_case(
-            name, MAKE_CODED, [*clauses, "ARI-1"], why, self.model, **shared, **stated
-        )
-        shared["residual"] = _answer(writing)
-        return writing, make_case(name, APPLY_CODED, [*clauses, "ARI-2"], why, self.model, **shared)
-
-
-def _forms(maker: _Maker) -> Iterator[Case]:
+def _forms(maker: Maker) -> Iterator[Case]:
     for form, name in enumerate(FORMS):
         why = f"The {name} form mistaken for another, or made from the sent descriptors alone."
         yield from maker.query(name, "QRY-5", why, form=form)
@@ -194,7 +85,7 @@ def _forms(maker: _Maker) -> Iterator[Case]:
     )
 
 
-def _descriptors(maker: _Maker) -> Iterator[Case]:
+def _descriptors(maker: Maker) -> Iterator[Case]:
     top = maker.top_level
     why = "An empty local part that is not the one byte 0, or a division by a count of 0."
     yield from maker.query("no-descriptors", "LOC-6", why, maker.rows(0), cells=[])
@@ -218,7 +109,7 @@ def _descriptors(maker: _Maker) -> Iterator[Case]:
         yield from maker.query(f"edges-{level}", "LOC-3", why, edges, cells=[5], level=level)
 
 
-def _positions(maker: _Maker) -> Iterator[Case]:
+def _positions(maker: Maker) -> Iterator[Case]:
     for name, why, grid, cells in (
         ("no-grid", "Positions that are coded though there is no picture.", Grid(), [0, 0, 0]),
         ("no-rows", "A test of only one side for 0.", Grid(640, 0, 8), [0, 0]),
@@ -234,7 +125,7 @@ def _positions(maker: _Maker) -> Iterator[Case]:
         yield from maker.query(name, "LOC-5", why, cells=cells, form=SKIPPED, **grid._asdict())
 
 
-def _coded_residuals(maker: _Maker) -> Iterator[Case]:
+def _coded_residuals(maker: Maker) -> Iterator[Case]:
     model, rng, most = maker.model, maker.rng, TRUSTS - 1
     for trusts in ((0, 0), (most, most), (0, most), (47, 60), (25, 35)):
         why = "A context that is not clamped, or trusts that are swapped."

@@ -16,6 +16,7 @@ from rcfc import Model
 from rcfc.toolkit import (
     DESCRIPTOR_LENGTH,
     FORMS,
+    HEADER_BYTES,
     LOCAL,
     POINTS,
     SIGNATURE,
@@ -25,6 +26,7 @@ from rcfc.toolkit import (
     local_codec,
     pack,
     parts,
+    unpack_header,
     write_query,
 )
 from rcfc_conformance.profiles.draws import Descriptors
@@ -182,6 +184,13 @@ class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQ
         dict.fromkeys(("form", "point", "width", "height"), "QRY-1")
         | {"x": "LOC-5", "y": "LOC-5", "reconstructed": "LOC-4", "predicted": "QRY-4"}
     )
+
+    def descriptor_count(self, case: Case) -> int:
+        """A limited decoder is spared the larger valid queries. It must reject any invalid one."""
+        count = unpack_header(
+            bytes.fromhex(case.input["stream"][: 2 * HEADER_BYTES])
+        ).descriptor_count
+        return count if count > LEAST_CAPACITY and not case.is_invalid else 0
 
     def compute(self, request: DecodeQueryRequest, model: Model | None) -> DecodeQueryAnswer:
         assert model

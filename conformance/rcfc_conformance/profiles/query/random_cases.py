@@ -1,13 +1,18 @@
 """Random requests of the `query` profile, for fuzzing.
 
-A decoder's input is the answer to a random request to the encoder, damaged or not.
+A decoder's input is the answer to a random request to the encoder, damaged or not. Some requests
+have one of the hard shapes instead, which no such draw would ever reach.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rcfc.toolkit import FORMS, POINTS, TRUSTS, WIDTHS, Grid, local_tables
+from rcfc_conformance.profiles.draws import between
+from rcfc_conformance.profiles.query import hard
 from rcfc_conformance.profiles.query.fitting import fitting_query
+from rcfc_conformance.profiles.query.maker import Maker
 from rcfc_conformance.profiles.query.operations import (
     APPLY_CODED,
     DECODE_QUERY,
@@ -20,6 +25,8 @@ from rcfc_conformance.protocol.operation import AnyOperation
 
 if TYPE_CHECKING:
     from rcfc_conformance.profiles.random_requests import RequestDrawer
+
+_Draw = Callable[["RequestDrawer"], Fields]
 
 _MOST_DESCRIPTORS = 60
 
@@ -66,9 +73,20 @@ def _decode_query(drawer: "RequestDrawer") -> Fields:
     return {"stream": drawer.damaged(drawer.answer(ENCODE_QUERY, _encode_query(drawer)))}
 
 
-REQUESTS: dict[AnyOperation, Callable[["RequestDrawer"], Fields]] = {
-    ENCODE_QUERY: _encode_query,
-    DECODE_QUERY: _decode_query,
-    MAKE_CODED: _make_coded,
-    APPLY_CODED: _apply_coded,
+def _request(operation: AnyOperation, ordinary: _Draw, drawer: "RequestDrawer") -> Fields:
+    """An ordinary request, or one of a hard shape, if the shape has any for this operation."""
+    if drawer.wants_hard_shape():
+        shape = hard.SHAPES[drawer.number(0, len(hard.SHAPES) - 1)]
+        maker = Maker(drawer.model, drawer.rng(), drawer.scope.pool)
+        cases = shape(maker, drawer.scope.max_descriptors)
+        if own := [case for case in cases if case.operation is operation]:
+            return own[between(maker.rng, 0, len(own) - 1)].request
+    return ordinary(drawer)
+
+
+REQUESTS: dict[AnyOperation, _Draw] = {
+    ENCODE_QUERY: partial(_request, ENCODE_QUERY, _encode_query),
+    DECODE_QUERY: partial(_request, DECODE_QUERY, _decode_query),
+    MAKE_CODED: partial(_request, MAKE_CODED, _make_coded),
+    APPLY_CODED: partial(_request, APPLY_CODED, _apply_coded),
 }

@@ -52,11 +52,6 @@ def fresh(recipe: FreshRecipe) -> Iterator[Case]:
         yield make_case(str(number), APPLY_RESIDUAL, ["RES-3"], UNSEEN, model, 1, **fields)
 
 
-def random_making(drawer: "RequestDrawer") -> Fields:
-    limits = {"corrections": drawer.limit(0, drawer.k), "budget": drawer.budget()}
-    return {**drawer.pair("original", "predicted"), **limits}
-
-
 def random_applying(drawer: "RequestDrawer") -> Fields:
     fields = drawer.pair("predicted", "residual")
     return {**fields, "residual": drawer.damaged(bytes(fields["residual"]))}

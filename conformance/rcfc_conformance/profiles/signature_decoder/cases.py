@@ -22,7 +22,7 @@ from rcfc_conformance.protocol.messages import Fields
 if TYPE_CHECKING:
     from rcfc_conformance.profiles.random_requests import RequestDrawer
 
-_NamedStream = tuple[str, str, str, bytes]
+NamedStream = tuple[str, str, str, bytes]
 """A name, clauses, the bug looked for, and the bytes."""
 
 
@@ -59,7 +59,7 @@ def fresh_stream(rng: Random, model: Model, number: int) -> bytes:
     return data[:start] + bytes(word) + data[start + word :]
 
 
-def _valid(rng: Random, k: int, d: int) -> Iterator[_NamedStream]:
+def _valid(rng: Random, k: int, d: int) -> Iterator[NamedStream]:
     def bits(*places: tuple[int, int | slice]) -> bytes:
         return bytes(with_bits(k, d, *places))
 
@@ -80,7 +80,7 @@ def _valid(rng: Random, k: int, d: int) -> Iterator[_NamedStream]:
         yield "zeros-across-words", "STR-4", why, bits((2, 0), (3, d - 1), (5, 0))
 
 
-def invalid_streams(rng: Random, k: int, d: int) -> Iterator[_NamedStream]:
+def invalid_streams(rng: Random, k: int, d: int) -> Iterator[NamedStream]:
     mask, word = k // 8, d // 8
     data = bytes(some_signature(rng, k, d))
 
