@@ -108,15 +108,6 @@ rcfc_status rcfc_sum_gradients(const rcfc_tables *tables, const uint8_t *descrip
     return RCFC_OK;
 }
 
-/* ENC-8: the shift by which narrow() brings a block with this largest value to the width. */
-static unsigned narrowing(int64_t largest, unsigned width)
-{
-    unsigned shift = 0;
-    while (largest >> shift >= power_of_two(width))
-        shift++;
-    return shift;
-}
-
 /* ENC-8: a magnitude between the two narrowings. Computing it twice saves a k x d buffer. */
 static int64_t scaled_magnitude(const rcfc_tables *tables, const rcfc_gradients *gradients,
                                 size_t i, size_t j, unsigned shift)

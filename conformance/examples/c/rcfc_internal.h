@@ -60,6 +60,15 @@ static inline int64_t isqrt(int64_t x)
     return root;
 }
 
+/* ENC-8: the shift by which narrow() brings a block with this largest value to the width. */
+static inline unsigned narrowing(int64_t largest, unsigned width)
+{
+    unsigned shift = 0;
+    while (largest >> shift >= power_of_two(width))
+        shift++;
+    return shift;
+}
+
 static inline bool get_bit(const uint8_t *bytes, size_t offset)
 {
     return (bytes[offset / 8] & (0x80u >> offset % 8)) != 0;
