@@ -26,4 +26,4 @@ def build(folder, flags, sources=SOURCES):
 def test_conforms_at_the_exact_level(tmp_path, flags):
     document = report("run", "--timeout", 300, "--", build(tmp_path, flags))
     assert (document["verdict"], document["level_reached"]) == ("conforms", "exact")
-    assert len(document["profiles"]) == 6
+    assert len(document["profiles"]) == 7

@@ -1,4 +1,4 @@
-/* Answers the requests of docs/adapters.md with the codec of rcfc.h and rcfc_query.h.
+/* Answers the requests of docs/adapters.md with the codec of rcfc.h and the headers that it names.
  *
  *     cc -std=c99 -O2 *.c -o adapter
  *     rcfc-conform run -- ./adapter
@@ -26,7 +26,7 @@ static void answer_hello(const char *request)
     (void)request;
     printf(",\"name\":\"rcfc-c99\",\"version\":\"1\",\"profiles\":["
            "\"signature-encoder\",\"signature-decoder\",\"matcher\",\"residual\","
-           "\"query\",\"weighted-matcher\"]");
+           "\"query\",\"weighted-matcher\",\"picture-encoder\"]");
     if (!options.no_stages)
         printf(",\"stages\":true");
     if (options.model_count > 0) {
@@ -57,6 +57,8 @@ static void dispatch(const char *request)
         {"decode-query", answer_decode_query},
         {"make-coded", answer_make_coded},
         {"apply-coded", answer_apply_coded},
+        {"extract", answer_extract},
+        {"encode-picture", answer_encode_picture},
     };
     const char *op = json_member(request, "op");
     for (size_t n = 0; n < sizeof operations / sizeof operations[0]; n++) {

@@ -11,6 +11,7 @@
 
 #include "json.h"
 #include "rcfc.h"
+#include "rcfc_picture.h"
 #include "rcfc_query.h"
 
 /* ---- adapter_request.c ----------------------------------------------------------------------- */
@@ -53,12 +54,15 @@ void print_string(const char *text);
 void print_bytes(const char *field, const uint8_t *bytes, size_t size);
 void print_signature(const char *field, const rcfc_signature *signature);
 void print_int32s(const int32_t *values, size_t count);
+void print_keypoint(const rcfc_keypoint *keypoint);
 
 /* ---- adapter_stages.c ------------------------------------------------------------------------ */
 
 bool wants_stages(const char *request);
 
 /* Each prints the whole field "stages". */
+void print_extract_stages(const rcfc_picture *picture, const rcfc_extraction *extraction);
+void print_encode_picture_stages(const rcfc_extraction *extraction);
 void print_encode_stages(const rcfc_tables *tables, const uint8_t *descriptors, size_t count,
                          const rcfc_gradients *gradients);
 void print_encode_query_stages(const rcfc_query_model *query_model, const uint8_t *descriptors,
@@ -79,6 +83,11 @@ void answer_weighted_score(const char *request);
 void answer_rank(const char *request);
 void answer_make_residual(const char *request);
 void answer_apply_residual(const char *request);
+
+/* ---- adapter_picture.c ----------------------------------------------------------------------- */
+
+void answer_extract(const char *request);
+void answer_encode_picture(const char *request);
 
 /* ---- adapter_query.c ------------------------------------------------------------------------- */
 

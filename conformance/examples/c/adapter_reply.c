@@ -62,3 +62,10 @@ void print_int32s(const int32_t *values, size_t count)
         printf("%s%" PRId32, separator(n), values[n]);
     printf("]");
 }
+
+void print_keypoint(const rcfc_keypoint *keypoint)
+{
+    const rcfc_candidate *place = &keypoint->candidate;
+    const int32_t fields[] = {place->x, place->y, (int32_t)place->sigma, keypoint->angle};
+    print_int32s(fields, sizeof fields / sizeof fields[0]);
+}

@@ -1,4 +1,4 @@
-/* The operations of docs/adapters.md: those of every profile but query. */
+/* The operations of docs/adapters.md: those of every profile but query and picture-encoder. */
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* Prints the intermediate values that docs/adapters.md and docs/adapters-query.md call stages.
+/* Prints the intermediate values that docs/adapters.md and the pages beside it call stages.
  *
  * Where the codec keeps a value, that is printed. Where it does not, the codec's own function for
  * that stage is run again.
@@ -60,6 +60,135 @@ static void print_value(int64_t value)
 {
     print_comma();
     printf("%" PRId64, value);
+}
+
+/* ---- The feature extractor ------------------------------------------------------------------- */
+
+static void print_grey(const rcfc_picture *picture)
+{
+    begin_stage("grey");
+    for (uint32_t y = 0; y < picture->height; y++) {
+        begin_row();
+        for (uint32_t x = 0; x < picture->width; x++)
+            print_value(rcfc_grey(picture, x, y));
+        end_array();
+    }
+    end_array();
+}
+
+static void print_reduced(const rcfc_reduced *reduced)
+{
+    begin_stage("reduced");
+    for (size_t y = 0; y < reduced->height; y++) {
+        begin_row();
+        for (size_t x = 0; x < reduced->width; x++)
+            print_value(reduced->rows[y][x]);
+        end_array();
+    }
+    end_array();
+}
+
+static void print_plane_row(const rcfc_plane *plane, size_t y)
+{
+    for (size_t x = 0; x < plane->width; x++)
+        print_value(plane->samples[y * plane->stride + x]);
+}
+
+static void print_base_and_pyramid(const rcfc_pyramid *pyramid)
+{
+    begin_stage("base");
+    for (size_t y = 0; y < pyramid->base.height; y++) {
+        begin_row();
+        print_plane_row(&pyramid->base, y);
+        end_array();
+    }
+    end_array();
+    begin_stage("pyramid");
+    for (size_t octave = 0; octave < pyramid->octave_count; octave++)
+        for (size_t level = 0; level < RCFC_OCTAVE_LEVELS; level++)
+            for (size_t y = 0; y < pyramid->levels[octave][level].height; y++)
+                print_plane_row(&pyramid->levels[octave][level], y);
+    end_array();
+}
+
+static void print_candidate_fields(const rcfc_candidate *candidate)
+{
+    print_value(candidate->octave);
+    print_value(candidate->level);
+    print_value(candidate->x);
+    print_value(candidate->y);
+    print_value(candidate->sigma);
+    print_value(candidate->strength);
+    print_value(candidate->sharpness);
+    print_value(candidate->roundness);
+    print_value(candidate->outdone);
+}
+
+static void print_candidate(const rcfc_candidate *candidate, void *context)
+{
+    (void)context;
+    begin_row();
+    print_candidate_fields(candidate);
+    end_array();
+}
+
+static void print_ranked_and_histograms(const rcfc_extraction *extraction)
+{
+    begin_stage("ranked");
+    for (size_t n = 0; n < extraction->ranked.count; n++) {
+        begin_row();
+        print_candidate_fields(&extraction->ranked.entries[n].candidate);
+        print_value(extraction->ranked.entries[n].cost);
+        end_array();
+    }
+    end_array();
+    begin_stage("histograms");
+    for (size_t n = 0; n < extraction->ranked.count; n++) {
+        begin_row();
+        for (size_t bin = 0; bin < RCFC_ANGLE_BINS; bin++)
+            print_value(extraction->histograms[n][bin]);
+        end_array();
+    }
+    end_array();
+}
+
+static void print_features(const rcfc_extraction *extraction)
+{
+    begin_stage("keypoints");
+    for (size_t t = 0; t < extraction->keypoints.count; t++) {
+        print_comma();
+        print_keypoint(&extraction->keypoints.entries[t]);
+    }
+    end_array();
+    begin_stage("descriptors");
+    for (size_t t = 0; t < extraction->keypoints.count; t++) {
+        begin_row();
+        for (size_t m = 0; m < RCFC_COMPONENTS; m++)
+            print_value(extraction->descriptors[t * RCFC_COMPONENTS + m]);
+        end_array();
+    }
+    end_array();
+}
+
+void print_extract_stages(const rcfc_picture *picture, const rcfc_extraction *extraction)
+{
+    begin_stages();
+    print_grey(picture);
+    print_reduced(&extraction->reduced);
+    print_base_and_pyramid(&extraction->pyramid);
+    begin_stage("candidates");
+    rcfc_find_candidates(&extraction->pyramid, print_candidate, NULL);
+    end_array();
+    print_ranked_and_histograms(extraction);
+    print_features(extraction);
+    end_stages();
+}
+
+void print_encode_picture_stages(const rcfc_extraction *extraction)
+{
+    begin_stages();
+    print_features(extraction);
+    end_stages();
 }
 
 /* ---- The signature encoder ------------------------------------------------------------------- */

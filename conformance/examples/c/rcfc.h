@@ -1,5 +1,5 @@
 /* Rate-adaptive Compact Fisher Codes in C99. Names and clause ids are those of spec/.
- * This header has every profile but query, which rcfc_query.h adds.
+ * rcfc_query.h adds the profile query to those of this header, and rcfc_picture.h picture-encoder.
  *
  * The library does no I/O, allocates nothing and has no state. Its structures are sized for the
  * largest model, so rcfc_tables (1 MiB) and rcfc_gradients (2 MiB) do not belong on a stack.

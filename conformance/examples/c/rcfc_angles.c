@@ -26,9 +26,9 @@ static void add_votes(const flank_table *flanks, int16_t gx, int16_t gy,
                       uint32_t *restrict histogram)
 {
     for (size_t n = 0; n < RCFC_ANGLE_BINS; n++) {
-        const int32_t first = (int32_t)gx * flanks->cosines[0][n] + (int32_t)gy * flanks->sines[0][n];
-        const int32_t other = (int32_t)gx * flanks->cosines[1][n] + (int32_t)gy * flanks->sines[1][n];
-        const int32_t lesser = first < other ? first : other;
+        const int32_t a = (int32_t)gx * flanks->cosines[0][n] + (int32_t)gy * flanks->sines[0][n];
+        const int32_t b = (int32_t)gx * flanks->cosines[1][n] + (int32_t)gy * flanks->sines[1][n];
+        const int32_t lesser = a < b ? a : b;
         histogram[n] += (uint32_t)(lesser > 0 ? lesser : 0);
     }
 }

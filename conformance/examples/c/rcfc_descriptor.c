@@ -59,7 +59,8 @@ static void pool_line(const uint16_t *patch_row, uint32_t *restrict line)
     for (size_t column = 0; column < CELLS; column++) {
         uint32_t sums[BINS] = {0};
         for (size_t n = 0; n < cells[column].count; n++) {
-            const uint16_t weight = cells[column].weights[n], *values = bins[cells[column].first + n];
+            const uint16_t weight = cells[column].weights[n];
+            const uint16_t *values = bins[cells[column].first + n];
             for (size_t bin = 0; bin < BINS; bin++)
                 sums[bin] += (uint32_t)weight * values[bin];
         }
@@ -75,9 +76,9 @@ static void pool(const uint16_t *patch, uint32_t *restrict sums)
         pool_line(patch + v * SIDE, lines[v]);
     memset(sums, 0, RCFC_COMPONENTS * sizeof *sums);
     for (size_t row = 0; row < CELLS; row++)
-        for (size_t n = 0; n < cells[row].count; n++)
+        for (size_t n = 0, v = cells[row].first; n < cells[row].count; n++, v++)
             for (size_t m = 0; m < CELLS * BINS; m++)
-                sums[row * CELLS * BINS + m] += cells[row].weights[n] * lines[cells[row].first + n][m];
+                sums[row * CELLS * BINS + m] += cells[row].weights[n] * lines[v][m];
 }
 
 /* PIC-14 */

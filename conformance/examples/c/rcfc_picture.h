@@ -2,8 +2,8 @@
  * the encoder of rcfc.h, which takes their descriptors, it makes the profile picture-encoder.
  *
  * Each value has the narrowest type that holds its width in the specification's table. Like the
- * rest of the library, the extractor allocates nothing. Its memory is one rcfc_extraction (7.5 MiB),
- * whatever the size of the picture, and that does not belong on a stack.
+ * rest of the library, the extractor allocates nothing. Its memory is one rcfc_extraction of
+ * 7.5 MiB, whatever the size of the picture, and that does not belong on a stack.
  */
 #ifndef RCFC_PICTURE_H
 #define RCFC_PICTURE_H
@@ -87,7 +87,7 @@ typedef struct {
     rcfc_ranking ranked;
     uint32_t histograms[RCFC_MAX_FEATURES][RCFC_ANGLE_BINS];
     rcfc_ranking keypoints;
-    uint8_t descriptors[RCFC_MAX_FEATURES * RCFC_COMPONENTS]; /* As rcfc_sum_gradients takes them. */
+    uint8_t descriptors[RCFC_MAX_FEATURES * RCFC_COMPONENTS]; /* One after another. */
 } rcfc_extraction;
 
 /* Whether the size and the channels are within PIC-1. It does not look at the samples. */

@@ -30,9 +30,11 @@ static void blur_down(const rcfc_plane *source, size_t y, const filter *kernel, 
 {
     const size_t last = source->height - 1;
     memset(line, 0, source->stride * sizeof *line);
-    for (size_t n = 0; n < kernel->count; n++)
-        add_tap(line, row_of(source, y > n ? y - n : 0), row_of(source, y + n < last ? y + n : last),
-                (uint16_t)(kernel->taps[n] << 7), source->stride);
+    for (size_t n = 0; n < kernel->count; n++) {
+        const uint16_t *above = row_of(source, y > n ? y - n : 0);
+        const uint16_t *below = row_of(source, y + n < last ? y + n : last);
+        add_tap(line, above, below, (uint16_t)(kernel->taps[n] << 7), source->stride);
+    }
 }
 
 /* PIC-4: filters a line into row y. The line has room at both ends to repeat its samples. */

@@ -1,5 +1,5 @@
-/* The costs of the candidates, and the 300 cheapest: PIC-8. A picture may have hundreds of thousands
- * of candidates, so each is ranked as it is found and the rest are never stored. */
+/* The costs of the candidates, and the 300 cheapest: PIC-8. A picture may have very many
+ * candidates, so each is ranked as it is found and the rest are never stored. */
 #include "rcfc_extractor.h"
 
 /* PIC-8 */

@@ -82,7 +82,8 @@ static uint8_t mean_of_area(const rcfc_picture *picture, const overlap *rows,
 /* PIC-3 */
 void rcfc_reduce(const rcfc_picture *picture, rcfc_reduced *reduced)
 {
-    const uint32_t longer = (uint32_t)larger(larger(picture->width, picture->height), RCFC_MAX_SIDE);
+    const uint32_t longer =
+        (uint32_t)larger(larger(picture->width, picture->height), RCFC_MAX_SIDE);
     const uint16_t width = reduced->width = reduced_side(picture->width, longer);
     const uint16_t height = reduced->height = reduced_side(picture->height, longer);
 
