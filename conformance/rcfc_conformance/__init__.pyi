@@ -1,6 +1,4 @@
 from .checking import check as check
-from .checking.results import CheckReport as CheckReport
-from .checking.results import StreamReport as StreamReport
 from .diagnosis.clues import Suspect as Suspect
 from .drivers.serving import respond as respond
 from .errors import Error as Error
@@ -14,6 +12,8 @@ from .matrix.comparison import run_matrix as run_matrix
 from .matrix.results import MatrixReport as MatrixReport
 from .protocol.findings import Finding as Finding
 from .protocol.measures import Measurement as Measurement
+from .reports.check_report import CheckReport as CheckReport
+from .reports.check_report import StreamReport as StreamReport
 from .reports.difference import Difference as Difference
 from .reports.difference import diff as diff
 from .reports.report import CaseReport as CaseReport

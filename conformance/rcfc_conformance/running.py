@@ -17,6 +17,7 @@ from rcfc_conformance.errors import Interrupted
 from rcfc_conformance.profiles import DEFAULT_PROFILE
 from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.protocol.findings import printable
+from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import EXACT, REJECT_STATUS, TIMEOUT, Level
 from rcfc_conformance.reports.files import ReportFiles
@@ -52,6 +53,10 @@ def run(
     html: PathLike | None = None,
     junit: PathLike | None = None,
     bundle: PathLike | None = None,
+    lab: str | None = None,
+    operator: str | None = None,
+    device: str | None = None,
+    number: str | None = None,
     save_case: PathLike | None = None,
     progress: Progress = no_progress,
     on_report: Callable[[Report], None] | None = None,
@@ -76,6 +81,7 @@ def run(
     try:
         with open_run(reached, selection, vectors, known_failures, jobs) as execution:
             record = execution.record
+            record.laboratory = Laboratory(lab, operator, device, number)
             execution.ask_all(progress)
     except KeyboardInterrupt as caught:
         if record is None:
@@ -140,6 +146,10 @@ def judge(
     html: PathLike | None = None,
     junit: PathLike | None = None,
     bundle: PathLike | None = None,
+    lab: str | None = None,
+    operator: str | None = None,
+    device: str | None = None,
+    number: str | None = None,
     progress: Progress = no_progress,
     on_report: Callable[[Report], None] | None = None,
 ) -> Report:
@@ -147,6 +157,7 @@ def judge(
     files = ReportFiles(html, junit, bundle)
     files.clear([saved])
     record = load_bundle(saved, vectors)
+    record.laboratory = Laboratory(lab, operator, device, number).completed_by(record.laboratory)
     if answers and record.subject.way != OFFLINE:
         raise InputError(f"{saved}: is a finished run, not a ticket, so it takes no answers")
     if answers:

@@ -7,13 +7,16 @@ reported as not checked, and then the check does not pass.
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from rcfc import InputError, Model, load_model
 from rcfc.toolkit import SUFFIXES, PathLike, Reader, list_files
-from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport, StreamReport
 from rcfc_conformance.checking.syntax import check_syntax
+from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.progress import Progress, no_progress
 from rcfc_conformance.protocol.terms import EXACT, INTEROPERABLE, LEVELS, Level
+from rcfc_conformance.reports.check_report import NOT_CHECKED, CheckReport, StreamReport
+from rcfc_conformance.reports.files import ReportFiles
 
 
 def check(
@@ -28,12 +31,20 @@ def check(
     k: int | None = None,
     d: int | None = None,
     diagnose: bool = True,
+    html: PathLike | None = None,
+    junit: PathLike | None = None,
+    lab: str | None = None,
+    operator: str | None = None,
+    device: str | None = None,
+    number: str | None = None,
     progress: Progress = no_progress,
 ) -> CheckReport:
     """Check stream files, or folders of them. `partial` allows descriptors that have no stream.
 
     With no `budget`, the interoperable level judges each stream at its own size.
     """
+    files = ReportFiles(html, junit)
+    files.clear()
     if level not in LEVELS:
         raise InputError(f"{level}: expected one of {', '.join(LEVELS)}")
     stated = load_model(model) if isinstance(model, str | os.PathLike) else model
@@ -41,6 +52,12 @@ def check(
     sources = [streams] if isinstance(streams, str | os.PathLike) else list(streams)
     if not sources:
         raise InputError("there is no stream to check")
+
+    def issue(report: CheckReport) -> CheckReport:
+        report = replace(report, lab=Laboratory(lab, operator, device, number))
+        files.write_pages(report)
+        return report
+
     listing = list_files(sources, SUFFIXES.values())
     unreadable = [
         StreamReport(path, NOT_CHECKED, messages=[f"{path}: {cause}"])
@@ -48,7 +65,7 @@ def check(
     ]
     if descriptors is None:
         reports = [check_syntax(path, reader, budget) for path in listing.files]
-        return CheckReport(reports + unreadable, listing.other_kinds)
+        return issue(CheckReport(reports + unreadable, listing.other_kinds))
     is_bare = any(reader.assume(path).kind != "cdvs" for path in listing.files)
     if budget is None and level != INTEROPERABLE and is_bare:
         raise InputError(
@@ -60,4 +77,5 @@ def check(
     reports, notes, measured = encoder.run(list(listing.files), descriptors, partial)
     found = encoder.diagnose(diagnose, progress)
     reports, notes = reports + unreadable, [*found.notes, *notes]
-    return CheckReport(reports, listing.other_kinds, level, budget, notes, measured, found.suspects)
+    passed_over = listing.other_kinds
+    return issue(CheckReport(reports, passed_over, level, budget, notes, measured, found.suspects))

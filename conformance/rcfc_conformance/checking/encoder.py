@@ -14,7 +14,6 @@ from typing import NamedTuple
 from rcfc import InputError
 from rcfc.toolkit import PathLike, Reader, capacity, counted
 from rcfc_conformance.checking.pairing import Inputs
-from rcfc_conformance.checking.results import NOT_CHECKED, VALID, StreamReport
 from rcfc_conformance.checking.supplied import Supplied, read_supplied
 from rcfc_conformance.checking.syntax import check_syntax
 from rcfc_conformance.diagnosis import Diagnosis, diagnose
@@ -31,6 +30,8 @@ from rcfc_conformance.protocol.terms import (
     Level,
     reaches,
 )
+from rcfc_conformance.reports.audit import clauses_on
+from rcfc_conformance.reports.check_report import NOT_CHECKED, VALID, StreamReport
 from rcfc_conformance.reports.report import CauseReport
 
 # The streams of each verdict that are kept for the diagnosis, which bounds the memory.
@@ -49,6 +50,8 @@ class EncoderCheck(ABC):
     suffixes: Collection[str]
     """Those of the files that the encoder was given."""
     measure: Measure
+    pages: tuple[str, ...] = ("ENC", "STR")
+    """The pages of the specification whose clauses a stream exercises."""
 
     def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:
         capacity(budget, reader.model.k, reader.model.d)
@@ -118,6 +121,8 @@ class EncoderCheck(ABC):
             level_reached=result.level,
             margin=margin_shown(self.level, result.level, result.margin),
             findings=findings,
+            clauses=clauses_on(self.pages),
+            descriptor_count=result.case.descriptor_count,
         )
         if any(finding.aspect == "syntax" for finding in findings):
             # That message also says what the stream looks like instead.

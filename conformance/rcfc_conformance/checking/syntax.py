@@ -3,9 +3,9 @@
 from rcfc import InputError, StreamError
 from rcfc.toolkit import Reader, read_stream
 from rcfc.toolkit import check as check_stream
-from rcfc_conformance.checking.results import INVALID, NOT_CHECKED, WELL_FORMED, StreamReport
 from rcfc_conformance.protocol.findings import check_budget
 from rcfc_conformance.protocol.terms import DOES_NOT_CONFORM
+from rcfc_conformance.reports.check_report import INVALID, NOT_CHECKED, WELL_FORMED, StreamReport
 
 
 def check_syntax(path: str, reader: Reader, budget: int | None) -> StreamReport:
@@ -17,6 +17,8 @@ def check_syntax(path: str, reader: Reader, budget: int | None) -> StreamReport:
     except StreamError as error:
         return StreamReport(path, INVALID, assumed, [str(error)], error=error.with_traceback(None))
     if budget is not None and (finding := check_budget(data, budget)):
-        return StreamReport(path, DOES_NOT_CONFORM, assumed, [str(finding)], count)
+        return StreamReport(
+            path, DOES_NOT_CONFORM, assumed, [str(finding)], count, findings=[finding]
+        )
     messages = ["only the header and the global part were read"] if assumed.kind == "cdvs" else ()
     return StreamReport(path, WELL_FORMED, assumed, messages, count)

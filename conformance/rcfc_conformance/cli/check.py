@@ -14,21 +14,21 @@ from rcfc.toolkit import (
     describe,
     emit_json,
     emit_lines,
-    json_option,
     notice,
     progress,
     stream_options,
 )
 from rcfc_conformance import checking
-from rcfc_conformance.checking.results import NOT_CHECKED, CheckReport
-from rcfc_conformance.cli.options import diagnosis_option, level_option
+from rcfc_conformance.cli.options import diagnosis_option, level_option, page_options
+from rcfc_conformance.cli.reporting import ReportingCommand
+from rcfc_conformance.reports.check_report import NOT_CHECKED, CheckReport
 
 # Up to this many, streams that pass are listed too.
 _LISTED = 200
 _NAMED = 3
 
 
-@click.command()
+@click.command(cls=ReportingCommand)
 @click.argument("inputs", metavar="STREAM...", nargs=-1, required=True, type=click.UNPROCESSED)
 @stream_options
 @click.option(
@@ -41,7 +41,7 @@ _NAMED = 3
 @click.option("--partial", is_flag=True, help="Allow descriptor files that have no stream.")
 @level_option
 @diagnosis_option
-@json_option
+@page_options
 def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any) -> None:
     """Check stream files, or folders of them.
 

@@ -99,11 +99,18 @@ selection_options = _together(
 )
 
 
-report_options = _together(
+page_options = _together(
     json_option,
     # The library clears these before the run, and refuses files that are not its own.
     click.option("--junit", type=PATH, metavar="FILE", help="Also write JUnit XML."),
     click.option("--html", type=PATH, metavar="FILE", help="Also write one HTML page."),
+    click.option("--lab", metavar="TEXT", help="For the report: the lab that issues it."),
+    click.option("--operator", metavar="TEXT", help="For the report: who ran the test."),
+    click.option("--device", metavar="TEXT", help="For the report: the device under test."),
+    click.option("--number", metavar="TEXT", help="For the report: its number."),
+)
+report_options = _together(
+    page_options,
     click.option("--bundle", type=PATH, metavar="FILE", help="Save the run, for `judge`."),
     click.option("--verbose", "-v", is_flag=True, help="List every failure."),
     diagnosis_option,

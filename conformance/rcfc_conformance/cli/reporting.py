@@ -1,4 +1,4 @@
-"""What `run` and `judge` share: printing a report, and leaving no earlier one behind."""
+"""What `run`, `judge` and `check` share: printing a report, and leaving no earlier one behind."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,22 +14,19 @@ if TYPE_CHECKING:
 
 
 class ReportingCommand(click.Command):
-    """The library clears the report files before a run. A usage error never gets that far."""
+    """The library clears the report files before a run. A wrong option never gets that far."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["rcfc.arguments"] = list(args)
         try:
             return super().parse_args(ctx, args)
-        except click.UsageError:
+        except (click.UsageError, InputError):
             self._clear_reports(ctx)
             raise
 
     def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except click.UsageError:
-            self._clear_reports(ctx)
-            raise
+        self._clear_reports(ctx)
+        return super().invoke(ctx)
 
     def _clear_reports(self, ctx: click.Context) -> None:
         from rcfc_conformance.reports.files import ReportFiles

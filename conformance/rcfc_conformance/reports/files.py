@@ -1,4 +1,4 @@
-"""The files that a run can leave: a page, JUnit XML and a bundle.
+"""The files that a run or a check can leave: a page, JUnit XML and a bundle.
 
 They are cleared before the run starts, so that a run which fails in any way cannot leave an earlier
 pass in their place.
@@ -13,6 +13,7 @@ from rcfc import InputError
 from rcfc.toolkit import Kind, PathLike, protect_inputs, remove_stale, write_file
 
 if TYPE_CHECKING:
+    from rcfc_conformance.reports.check_report import CheckReport
     from rcfc_conformance.reports.report import Report
 
 HTML = Kind.starting("an HTML report of ours", rb"<!doctype html>.{0,400}<title>RCFC conformance")
@@ -27,10 +28,11 @@ class ReportFiles:
 
     def clear(self, inputs: Iterable[PathLike | None] = ()) -> None:
         """Remove what an earlier run left. Anything else in its place is an error, and is kept."""
-        from rcfc_conformance.runner.bundle import BUNDLE
+        outputs = [(path, kind) for path, kind in ((self.html, HTML), (self.junit, JUNIT)) if path]
+        if self.bundle:
+            from rcfc_conformance.runner.bundle import BUNDLE
 
-        named = ((self.html, HTML), (self.junit, JUNIT), (self.bundle, BUNDLE))
-        outputs = [(path, kind) for path, kind in named if path]
+            outputs.append((self.bundle, BUNDLE))
         places = [os.path.realpath(path) for path, _ in outputs]
         sources, refusals = [source for source in inputs if source], []
         for path, kind in outputs:
@@ -45,7 +47,7 @@ class ReportFiles:
         if refusals:
             raise refusals[0]
 
-    def write_pages(self, report: "Report") -> None:
+    def write_pages(self, report: "Report | CheckReport") -> None:
         if self.junit:
             from rcfc_conformance.reports.junit import render_junit
 

@@ -1,4 +1,7 @@
-"""The report as one page that stands alone: no script, and nothing loaded from elsewhere."""
+"""The report as one page that stands alone: no script, and nothing loaded from elsewhere.
+
+Nothing on it is folded away, so that a print or a PDF holds all that the screen does.
+"""
 
 import base64
 import io
@@ -8,13 +11,15 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from rcfc_conformance.protocol.findings import printable
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.messages import Reply
 from rcfc_conformance.protocol.terms import OUTCOMES
+from rcfc_conformance.reports.check_report import CheckReport
 from rcfc_conformance.reports.report import Report
 from rcfc_conformance.runner.record import command_line
 
-_FAILURES_PICTURED = 12
+_FAILURES_PICTURED = 6
 # Told apart by lightness as well as by hue.
 _COLOURS = {
     "absent from both": (255, 255, 255),
@@ -33,12 +38,15 @@ class _Picture(NamedTuple):
     d: int
 
 
-def render_html(report: Report) -> str:
-    wrong = report.failures
+def render_html(report: Report | CheckReport) -> str:
     pages = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader(__package__, "pages"), autoescape=True, undefined=StrictUndefined
     )
-    return pages.get_template("report.html").render(
+    pages.filters["visible"] = printable
+    if isinstance(report, CheckReport):
+        return pages.get_template("check.html").render(report=report)
+    wrong = report.failures
+    return pages.get_template("run.html").render(
         report=report,
         outcomes=OUTCOMES,
         command=command_line(report.implementation.command),

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import platform
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-import rcfc
 from rcfc.toolkit import MAX_DESCRIPTORS
 from rcfc_conformance.diagnosis import Diagnosis
 from rcfc_conformance.diagnosis.clues import Suspect
@@ -18,10 +16,12 @@ from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.findings import Finding, level_line, margin_shown, printable
 from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.measures import Measurement
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
+    EDITION,
     EXIT_STATUS,
     FAIL,
     NOT_RUN,
@@ -31,10 +31,18 @@ from rcfc_conformance.protocol.terms import (
     Verdict,
     lowest_level,
 )
+from rcfc_conformance.reports.audit import (
+    ClauseReport,
+    ClauseTally,
+    Limits,
+    Specification,
+    held_to,
+    runner_versions,
+    tested_limits,
+)
 from rcfc_conformance.runner.planning import Plan
 from rcfc_conformance.runner.record import Record
 from rcfc_conformance.runner.verdict import Judgement, count_outcomes
-from rcfc_conformance.specification.text import titles
 
 if TYPE_CHECKING:
     from rcfc_conformance.diagnosis.live import Shrunk
@@ -130,16 +138,6 @@ class ShrunkReport:
         )
 
 
-@dataclass(frozen=True)
-class ClauseReport:
-    id: str
-    title: str
-    cases: int
-    passed: int
-    cited: int
-    """The failures that have a finding under this clause."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Implementation(Subject):
     name: str
@@ -171,6 +169,9 @@ class Report:
     clauses: Sequence[ClauseReport]
     implementation: Implementation
     runner: Mapping[str, str]
+    specification: Specification
+    lab: Laboratory
+    limits: Limits
     vectors: Mapping[str, str]
     models: Mapping[str, Mapping[str, str]]
     """The hash of each section of each model."""
@@ -227,6 +228,8 @@ class Report:
                 "shrunk": self.shrunk and asdict(self.shrunk),
                 "causes": [asdict(cause) for cause in self.causes],
                 "clauses": [asdict(clause) for clause in self.clauses],
+                "specification": asdict(self.specification),
+                "lab": asdict(self.lab),
                 "implementation": asdict(self.implementation),
                 "cases": [case.as_json() for case in self.cases],
             }
@@ -261,11 +264,16 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
         suspects=diagnosis.suspects,
         shrunk=ShrunkReport.of(diagnosis.shrunk) if diagnosis.shrunk else None,
         causes=[CauseReport.of(cause, count) for cause, count in causes.most_common()],
-        clauses=_count_clauses(results, judgement.measurements),
+        clauses=_count_clauses(judgement),
         implementation=Implementation(
             **asdict(record.subject), name=plan.claim.name, version=plan.claim.version
         ),
-        runner={"version": rcfc.__version__, "python": platform.python_version()},
+        runner=runner_versions(),
+        specification=Specification.of(plan.edition, EDITION),
+        lab=record.laboratory,
+        limits=tested_limits(
+            (r.case.operation.name, _quantities(r.case)) for r in results if r.reply
+        ),
         vectors={"name": plan.vectors.name, "sha256": plan.vectors.digest},
         models={model.name: dict(model.hashes) for model in scope.models},
         any_shape=scope.any_shape,
@@ -302,24 +310,23 @@ def _describe_scope(plan: Plan) -> str:
     return "; ".join(parts)
 
 
-def _count_clauses(
-    results: Sequence[Result], measurements: Sequence[Measurement]
-) -> list[ClauseReport]:
-    covering = Counter(clause for r in results for clause in r.case.clauses)
-    passing = Counter(clause for r in results if r.outcome == PASS for clause in r.case.clauses)
-    cited = Counter(
-        clause for r in results if r.outcome == FAIL for clause in {f.clause for f in r.findings}
-    )
-    # The clause of a measure is met by its measurements, and not by their cases one by one.
-    for clause in {each.clause for each in measurements}:
-        outcomes = Counter(each.outcome for each in measurements if each.clause == clause)
-        covering[clause], passing[clause] = outcomes.total(), outcomes[PASS]
-        cited[clause] = outcomes[FAIL]
-    return [
-        ClauseReport(clause, title, covering[clause], passing[clause], cited[clause])
-        for clause, title in titles().items()
-        if covering[clause] or cited[clause]
-    ]
+def _count_clauses(judgement: Judgement) -> list[ClauseReport]:
+    plan, tally = judgement.record.plan, ClauseTally()
+    for result in judgement.results:
+        clauses: Sequence[str] = result.case.clauses
+        if result.case.operation.has_levels:
+            clauses = held_to(clauses, plan.selection.level, plan.edition)
+        tally.add(clauses, result.outcome, (finding.clause for finding in result.findings))
+    tally.add_measurements(judgement.measurements)
+    return tally.reports()
+
+
+def _quantities(case: Case) -> Mapping[str, object]:
+    """The numbers of a request, and the lengths of its arrays."""
+    sizes = {name: len(value) for name, value in case.input.items() if isinstance(value, list)}
+    if "descriptors" in case.input or case.descriptor_count:
+        sizes["descriptors"] = case.descriptor_count
+    return {**case.input, **sizes}
 
 
 def _rerun(case: Case, record: Record, diagnosis: Diagnosis) -> tuple[str, str | None]:

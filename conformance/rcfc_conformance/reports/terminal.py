@@ -1,11 +1,16 @@
 """The summary on standard output. The verdict comes last, where the eye lands."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from rcfc.toolkit import counted, table
-from rcfc_conformance.diagnosis.clues import Suspect
 from rcfc_conformance.protocol.terms import OUTCOMES
-from rcfc_conformance.reports.report import CaseReport, Report
+
+if TYPE_CHECKING:
+    from rcfc_conformance.diagnosis.clues import Suspect
+    from rcfc_conformance.reports.report import CaseReport, Report
 
 _FAILURES_SHOWN = 5
 _SUSPECTS_SHOWN = 3

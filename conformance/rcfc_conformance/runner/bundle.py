@@ -21,6 +21,7 @@ from rcfc_conformance.drivers.adapter import OFFLINE, SELF_TEST, Subject
 from rcfc_conformance.profiles import all_operations, profile_names
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.messages import Fields, Lost, Reply, Response
 from rcfc_conformance.protocol.terms import CRASHED, EDITION, TIMED_OUT, UNSUPPORTED
 from rcfc_conformance.runner.planning import Plan, Selection, make_plan
@@ -70,6 +71,7 @@ def save_bundle(record: Record, path: PathLike) -> None:
         "known_failures": record.known_failures,
         "started": record.started,
         "stopped": record.stopped,
+        "lab": asdict(record.laboratory),
         "cases": [case_as_json(case) for case in plan.cases if case.id not in views],
         "views": views,
         "responses": {key: _as_json(response) for key, response in record.responses.items()},
@@ -148,6 +150,7 @@ def _read(archive: zipfile.ZipFile, given: VectorSet | None) -> Record:
         {key: _from_json(value) for key, value in stored["responses"].items() if key in counting},
         stored["stopped"],
         notes,
+        Laboratory(**stored.get("lab", {})),
     )
 
 

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 
 from rcfc_conformance.drivers.adapter import IN_PROCESS, OFFLINE, PER_FILE, SELF_TEST, Subject
 from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.messages import Response
 from rcfc_conformance.protocol.terms import EXACT
 from rcfc_conformance.runner.planning import Plan
@@ -30,6 +31,7 @@ class Record:
     stopped: str | None = None
     """Why the runner left cases unasked, if it did. They are no fault of the implementation."""
     notes: list[str] = field(default_factory=list)
+    laboratory: Laboratory = field(default_factory=Laboratory)
 
     def cases_by_wire_id(self) -> dict[str, Case]:
         return {self.plan.wire_id(case): case for case in self.plan.cases}
