@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rcfc.toolkit import counted
 from rcfc_conformance.diagnosis.clues import Clue
@@ -26,7 +27,10 @@ def symptom_clues(evidence: Evidence) -> Iterator[Clue]:
 def probe_clues(evidence: Evidence) -> Iterator[Clue]:
     failures = spread([r for r in evidence.probes if r.outcome == FAIL], _FAILURES_READ)
     among = f"{counted(len(failures), 'wrong answer')} to smaller `{evidence.name}` requests"
-    yield from _grouped(evidence, failures, among, name_a_case=False)
+    # The few failures that shrinking leaves are borderline ones, which are easily misread.
+    share = math.sqrt(min(len(failures) / _FAILURES_READ * 4, 1))
+    for clue in _grouped(evidence, failures, among, name_a_case=False):
+        yield replace(clue, weight=share * clue.weight)
     if cleared := evidence.examiner.cleared_by(evidence.probes):
         yield Clue(*cleared, clears=True)
 

@@ -13,7 +13,7 @@ from rcfc_conformance.diagnosis.live import Isolation, Live, Shrunk, state_clue
 from rcfc_conformance.diagnosis.mutants import Search
 from rcfc_conformance.diagnosis.names import REPLAYS, name_causes
 from rcfc_conformance.diagnosis.stages import Staged, stage_clues, staged_failures
-from rcfc_conformance.diagnosis.witnesses import Witness, choose_witnesses
+from rcfc_conformance.diagnosis.witnesses import Witness, choose_witnesses, ordinary_pass
 from rcfc_conformance.profiles.causes import WITHIN_MARGINS, Cause
 from rcfc_conformance.protocol.findings import printable
 from rcfc_conformance.protocol.judging import Result
@@ -111,14 +111,15 @@ class Inquiry:
             return
         clock = self.clock.part(_SHARE_IF_DECIDED if max(belief.values()) >= _DECIDED else 1)
         staged = [
-            Witness(failure.result, failure.examiner.effort(failure.result.case), failure)
+            Witness(failure.examiner, failure.result, failure)
             for failure in self._staged
             if failure.can_be_recomputed
         ]
         if witnesses := choose_witnesses(self.everything, staged):
+            own = next(e for e in self.failing if e.examiner is witnesses[0].examiner)
             search = Search(witnesses, belief)
             try:
-                for _ in progress(search.steps(clock), None, "mutant"):
+                for _ in progress(search.steps(clock, ordinary_pass(own)), None, "mutant"):
                     pass
             finally:
                 self.clues += filter(None, [search.clue()])

@@ -20,7 +20,7 @@ from rcfc_conformance.profiles.examining import each
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result, judge
 from rcfc_conformance.protocol.messages import Fields, Reply
-from rcfc_conformance.protocol.terms import PASS, TIMED_OUT
+from rcfc_conformance.protocol.terms import FRESH, PASS, TIMED_OUT
 from rcfc_conformance.runner.planning import Plan
 from rcfc_conformance.runner.stage_sample import can_report_stages
 
@@ -174,7 +174,7 @@ def _only_stages_fail(result: Result) -> bool:
 
 def _derived(origin: Case, request: Fields) -> Case:
     digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
-    subject = origin.model.name if origin.model else "k{}d{}".format(*origin.shape)
+    subject = origin.id.removeprefix(FRESH).split("/")[1]
     return replace(
         origin,
         id=f"{origin.operation.name}/{subject}/shrunk-{digest[:8]}",

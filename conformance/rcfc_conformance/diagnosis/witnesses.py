@@ -6,6 +6,7 @@ specification's code is slow, so the witnesses are few, and the cheapest come fi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Final
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from rcfc_conformance.diagnosis.evidence import Evidence
 from rcfc_conformance.diagnosis.stages import Staged
+from rcfc_conformance.profiles.examining import Examiner
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.comparing import byte_difference, same_value
 from rcfc_conformance.protocol.judging import Result
@@ -34,14 +36,19 @@ _DEARER, _CHEAP = 6, 70_000
 
 @dataclass(frozen=True, eq=False)
 class Witness:
+    examiner: Examiner
     result: Result
-    effort: int
     staged: Staged | None = None
     """Given if the mutant is held to the first wrong stage, which shows more than the answer."""
 
     @property
     def case(self) -> Case:
         return self.result.case
+
+    @cached_property
+    def effort(self) -> int:
+        """A rejection comes early, and so is cheap."""
+        return 0 if self.case.is_invalid else self.examiner.effort(self.case)
 
     @property
     def failed(self) -> bool:
@@ -58,6 +65,7 @@ class Witness:
         """From 0 to SAME, how near the mutant's wrong answer is. None if its answer is right."""
         if mutant.block.name not in bench.needed(self.case, deadline):
             return None
+        bench.program(mutant).remember(self.examiner.remembered)
         if self.staged:
             return _stage_likeness(self.staged, bench, mutant, deadline)
         answer = outputs(bench.answer(self.case, mutant, deadline))
@@ -92,7 +100,9 @@ def _answer_likeness(result: Result, answer: Fields) -> float:
     if right is not None and operation.raw_result:
         theirs, mutants = (operation.bit_matrix(case, r) for r in (reply, Reply(answer)))
         return 0 if theirs is None or mutants is None else _overlap(right, theirs, mutants)
-    if field not in operation.byte_results or not (got := reply.bytes_of(field)):
+    if field not in operation.byte_results:
+        return _list_likeness(case.expected[field], reply.fields.get(field), answer[field])
+    if not (got := reply.bytes_of(field)):
         return 0
     ours, mutated = bytes.fromhex(case.expected[field]), bytes.fromhex(answer[field])
     if len(ours) == len(got) == len(mutated) and not operation.raw_result:
@@ -100,6 +110,14 @@ def _answer_likeness(result: Result, answer: Fields) -> float:
     # Two codes that go wrong together stay together for longer than either stays right.
     together = byte_difference(got, mutated)[1] - byte_difference(ours, got)[1]
     return ALIKE if together >= 16 else 0
+
+
+def _list_likeness(right: object, first: object, second: object) -> float:
+    """The share of the wrong entries that two arrays have in common, wherever they stand."""
+    if not (isinstance(right, list) and isinstance(first, list) and isinstance(second, list)):
+        return 0
+    ones, others = ({*map(str, entries)} ^ {*map(str, right)} for entries in (first, second))
+    return 0.9 * len(ones & others) / max(len(ones | others), 1)
 
 
 def _stage_likeness(staged: Staged, bench: Bench, mutant: Mutant, end: float) -> float | None:
@@ -129,16 +147,14 @@ def _overlap(right: Values, first: Values, second: Values) -> float:
 
 
 def choose_witnesses(everything: Sequence[Evidence], staged: Sequence[Witness]) -> list[Witness]:
-    """Failures and passes in turn, from all operations that fail, starting with a failure."""
+    """Failures and passes of all operations that fail. The first is the cheapest failure."""
     failures, passes = [], []
     for evidence in (evidence for evidence in everything if evidence.failures):
         results = [*evidence.probes, *evidence.failures, *evidence.passes]
         valid = [r for r in results if r.outcome != PASS or not r.case.is_invalid]
         # A stream within the margins is neither the right answer nor a wrong one.
         clear = [r for r in valid if _answer_failed(r) or (r.outcome == PASS and not r.findings)]
-        found = [
-            Witness(r, 0 if r.case.is_invalid else evidence.examiner.effort(r.case)) for r in clear
-        ]
+        found = [Witness(evidence.examiner, result) for result in clear]
         failures.append(_cheapest([w for w in found if w.failed]))
         shapes = {result.case.shape for result in evidence.failures}
         passes.append(_cheapest([w for w in found if not w.failed and w.case.shape in shapes]))
@@ -149,7 +165,18 @@ def choose_witnesses(everything: Sequence[Evidence], staged: Sequence[Witness]) 
     failing = [w for w in failing if w.effort <= most][:_FAILURES]
     passing = [w for w in _in_turn(passes) if w.effort <= most]
     passing = passing[: _PASSES // 4] + passing[_PASSES // 4 :: len(passing) // _PASSES + 1]
-    return [w for pair in zip_longest(failing, passing[:_PASSES]) for w in pair if w]
+    return [failing[0], *sorted([*failing[1:], *passing[:_PASSES]], key=_cost)]
+
+
+def ordinary_pass(evidence: Evidence) -> Case | None:
+    """A small case of ordinary input that passes, if most such cases do."""
+    passes, failures = (
+        [result.case for result in results if result.case.fresh and not result.case.is_invalid]
+        for results in (evidence.passes, evidence.failures)
+    )
+    case = min(passes, key=evidence.examiner.effort, default=None)
+    is_fit = case and len(passes) > len(failures) and evidence.examiner.effort(case) <= 2 * _CHEAP
+    return case if is_fit else None
 
 
 def _answer_failed(result: Result) -> bool:

@@ -64,6 +64,8 @@ class Examiner:
     """Those that have a stage, and a part that comes after it."""
     restaged: tuple[str, ...] = ()
     """The stages that `restage` can compute."""
+    remembered: tuple[str, ...] = ()
+    """More of the specification's functions whose results are worth keeping, for small cases."""
 
     def __init__(self, operation: AnyOperation) -> None:
         self.operation = operation

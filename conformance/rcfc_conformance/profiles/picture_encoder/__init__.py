@@ -5,7 +5,7 @@ pictures, `cases` lists the published ones, and `suite` chooses what a set and a
 serves the implementations that give only streams or take only grey.
 """
 
-from rcfc_conformance.profiles.picture_encoder import hardware, suite
+from rcfc_conformance.profiles.picture_encoder import examiner, hardware, suite
 from rcfc_conformance.profiles.picture_encoder.limits import GREY, STREAMS
 from rcfc_conformance.profiles.picture_encoder.operations import ENCODE_PICTURE, EXTRACT
 from rcfc_conformance.profiles.profile import Profile
@@ -17,5 +17,6 @@ PROFILE = Profile(
     suite.fresh,
     {EXTRACT: suite.random_picture, ENCODE_PICTURE: suite.random_stream_request},
     write_hardware=hardware.write,
+    examiners=(examiner.ExtractExaminer(EXTRACT), examiner.EncodePictureExaminer(ENCODE_PICTURE)),
     limits=(STREAMS, GREY),
 )
