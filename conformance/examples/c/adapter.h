@@ -76,6 +76,10 @@ void print_coded_stages(const rcfc_local_tables *local, const rcfc_prediction *p
 
 /* ---- adapter_signature.c --------------------------------------------------------------------- */
 
+/* Prints the stream of these descriptors for the request's model and budget. Returns their
+ * gradients, which last until the next call. */
+const rcfc_gradients *print_encoded(const char *request, const uint8_t *descriptors, size_t count);
+
 void answer_encode(const char *request);
 void answer_decode(const char *request);
 void answer_score(const char *request);

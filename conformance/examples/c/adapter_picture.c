@@ -47,20 +47,12 @@ void answer_extract(const char *request)
 
 void answer_encode_picture(const char *request)
 {
-    static rcfc_gradients gradients;
-    rcfc_signature signature;
     rcfc_picture picture;
-    uint32_t budget;
     uint8_t *samples = get_picture(request, &picture);
 
-    if (samples != NULL && get_number(request, "budget", &budget) && get_model(request) &&
-        succeeded(rcfc_extract(&picture, &extraction)) &&
-        succeeded(rcfc_sum_gradients(&model.tables, extraction.descriptors,
-                                     extraction.keypoints.count, &gradients)) &&
-        succeeded(rcfc_select(&model.tables, &gradients, budget, &signature))) {
-        print_signature("stream", &signature);
-        if (wants_stages(request))
-            print_encode_picture_stages(&extraction);
-    }
+    if (samples != NULL && succeeded(rcfc_extract(&picture, &extraction)) &&
+        print_encoded(request, extraction.descriptors, extraction.keypoints.count) != NULL &&
+        wants_stages(request))
+        print_encode_picture_stages(&extraction);
     free(samples);
 }

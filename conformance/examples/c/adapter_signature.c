@@ -10,21 +10,29 @@ static void print_match(const rcfc_match *match)
            match->numerator, match->query_count, match->reference_count);
 }
 
-void answer_encode(const char *request)
+const rcfc_gradients *print_encoded(const char *request, const uint8_t *descriptors, size_t count)
 {
     static rcfc_gradients gradients;
     rcfc_signature signature;
     uint32_t budget;
+    if (!get_number(request, "budget", &budget) || !get_model(request) ||
+        !succeeded(rcfc_sum_gradients(&model.tables, descriptors, count, &gradients)) ||
+        !succeeded(rcfc_select(&model.tables, &gradients, budget, &signature)))
+        return NULL;
+    print_signature("stream", &signature);
+    return &gradients;
+}
+
+void answer_encode(const char *request)
+{
     size_t count;
     uint8_t *descriptors = get_descriptors(request, &count);
+    if (descriptors == NULL)
+        return;
 
-    if (descriptors != NULL && get_number(request, "budget", &budget) && get_model(request) &&
-        succeeded(rcfc_sum_gradients(&model.tables, descriptors, count, &gradients)) &&
-        succeeded(rcfc_select(&model.tables, &gradients, budget, &signature))) {
-        print_signature("stream", &signature);
-        if (wants_stages(request))
-            print_encode_stages(&model.tables, descriptors, count, &gradients);
-    }
+    const rcfc_gradients *gradients = print_encoded(request, descriptors, count);
+    if (gradients != NULL && wants_stages(request))
+        print_encode_stages(&model.tables, descriptors, count, gradients);
     free(descriptors);
 }
 
