@@ -2,8 +2,8 @@
 
 There are many thousands, and time for some of them. So they are tried in the order of how likely
 they are: by what the other clues say of their clause, and by how common their kind of mistake is.
-Each meets the witnesses one by one, and is set aside at its first miss. If none fits them all, those
-that came furthest are heard to the end, since a mutant that is merely near is evidence too.
+Each meets the witnesses one by one, and is set aside at its first miss. If none fits them all,
+those that came furthest are heard to the end, since a mutant that is merely near is evidence too.
 """
 
 import ast

@@ -70,13 +70,14 @@ class WrongFeatures:
         return {"PIC-4": blurring, "PIC-5": 0.7 * blurring, "PIC-1": share / 5} | each(own, share)
 
     def symptom(self) -> Symptom:
+        support: dict[str, float]
         if list(self.ours) == list(self.theirs):
             return self._in_descriptors()
         our_places, their_places = ({k[:3] for k in side} for side in (self.ours, self.theirs))
         is_full = max(len(self.trace.keypoints), len(self.theirs)) >= QUOTA
         moved = our_places ^ their_places
         if not self.theirs:
-            support = each(("PIC-7", "PIC-8", "PIC-10", "PIC-11"), 0.5) | {"PIC-6": 1}
+            support = each(("PIC-7", "PIC-8", "PIC-10", "PIC-11"), 0.5) | {"PIC-6": 1.0}
             return Symptom("there are no features at all", self.early(0.7) | support)
         if not self.ours:
             support = self.early(1) | {"PIC-6": 1, "PIC-7": 0.6, "PIC-11": 0.3}
@@ -207,7 +208,7 @@ class WrongFeatures:
         if errors.max() == 1:
             support |= each(DESCRIBING, 0.7) | {"PIC-14": 1, "PIC-9": 0.7}
             return Symptom(f"{start}bytes of the descriptors are off by 1", support)
-        if np.array_equal(*(np.sort(side.reshape(-1, 8)) for side in (ours, theirs))):
+        if np.array_equal(np.sort(ours.reshape(-1, 8)), np.sort(theirs.reshape(-1, 8))):
             return Symptom(
                 f"{start}the bins of each cell are in another order", support | {"PIC-12": 2}
             )
