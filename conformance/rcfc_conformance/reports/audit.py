@@ -66,6 +66,7 @@ def clauses_on(prefixes: tuple[str, ...]) -> tuple[str, ...]:
 
 def held_to(clauses: Sequence[str], level: Level, edition: int) -> Sequence[str]:
     """The clauses that an encoder's case tests at a level, of those that it exercises."""
+    clauses = [clause for clause in clauses if not clause.startswith("LVL")]
     if level == EXACT:
         return (*clauses, "LVL-1")
     if level == TOLERANT:

@@ -324,7 +324,7 @@ def _count_clauses(judgement: Judgement) -> list[ClauseReport]:
 def _quantities(case: Case) -> Mapping[str, object]:
     """The numbers of a request, and the lengths of its arrays."""
     sizes = {name: len(value) for name, value in case.input.items() if isinstance(value, list)}
-    if "descriptors" in case.input or case.descriptor_count:
+    if "descriptors" in case.input:
         sizes["descriptors"] = case.descriptor_count
     return {**case.input, **sizes}
 
