@@ -53,6 +53,7 @@ RECIPES = [
     "rcfc convert a.png -o out.png",
     f"rcfc-conform run {SCOPE} {REPORTS} --known-failures known.txt -- ./adapter",
     "rcfc-conform check a.rcfc --descriptors a.npz --bytes 436 --html out.html --junit out.xml",
+    "rcfc-conform check a.rcfc --pictures a.png --bytes 436",
     f"rcfc-conform export out --ticket out.zip {SCOPE} --known-failures known.txt",
     f"rcfc-conform judge ticket.zip --answers answers --vectors vectors {REPORTS}",
     "rcfc-conform diff report.json report.json",

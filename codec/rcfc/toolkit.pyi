@@ -77,12 +77,12 @@ from .files import read_limited as read_limited
 from .files import read_stream as read_stream
 from .inputs import DESCRIPTOR_SUFFIXES as DESCRIPTOR_SUFFIXES
 from .inputs import find_files as find_files
+from .inputs import is_descriptor_file as is_descriptor_file
 from .inputs import read_any_descriptors as read_any_descriptors
 from .inputs import read_descriptors as read_descriptors
 from .inputs import write_descriptors as write_descriptors
 from .inputs.descriptors import TEXT_SUFFIXES as TEXT_SUFFIXES
 from .inputs.descriptors import convert_features as convert_features
-from .inputs.descriptors import is_descriptor_file as is_descriptor_file
 from .inputs.folders import list_files as list_files
 from .inputs.manifest import Manifest as Manifest
 from .inputs.manifest import read_manifest as read_manifest
@@ -107,7 +107,9 @@ from .outputs import write_file as write_file
 from .outputs import write_new_file as write_new_file
 from .outputs import write_picture as write_picture
 from .photos import PHOTO_SUFFIXES as PHOTO_SUFFIXES
+from .photos import read_grey as read_grey
 from .photos import read_samples as read_samples
+from .photos.lossless import holds_samples as holds_samples
 from .photos.png import encode_png as encode_png
 from .streams import SUFFIXES as SUFFIXES
 from .streams import Assumed as Assumed

@@ -5,12 +5,14 @@ Both come from the same profiles, and depend on nothing but their arguments.
 """
 
 import sys
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import rcfc
 from rcfc import InputError, Model
@@ -23,8 +25,11 @@ from rcfc.toolkit import (
     PathLike,
     check_vacant,
     find_files,
+    is_descriptor_file,
     new_folder,
     read_descriptors,
+    read_grey,
+    read_samples,
 )
 from rcfc_conformance.profiles import all_profiles
 from rcfc_conformance.profiles.draws import Descriptors
@@ -41,6 +46,8 @@ PHOTOS = ("astronaut", "camera", "chelsea", "coffee", "rocket", "brick", "gravel
 
 _POOL_ROWS = 8192
 _MAX_DESCRIPTORS = 1_000_000
+_MAX_PICTURES = 32
+_MAX_SAMPLES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,9 @@ def generate(
     """
     check_vacant(output)
     model = safely_named(model if isinstance(model, Model) else rcfc.load_model(model))
-    recipe = recipe_for(model, _read_photos(as_tuple(descriptors), model), str(seed))
+    files = find_files(as_tuple(descriptors)).files
+    recipe = recipe_for(model, _read_photos(files, model), str(seed))
+    recipe = replace(recipe, pictures=dict(islice(_read_pictures(files), _MAX_PICTURES)))
     cases = make_cases(recipe)
     with new_folder(output) as folder:
         write_files(
@@ -128,15 +137,23 @@ def render_golden(recipe: Recipe, only: Collection[str] = ()) -> dict[str, bytes
     return render_vectors("golden", recipe.models, cases, recipe.pool, golden=True, kept=kept)
 
 
-def _read_photos(sources: Sequence[str], model: Model) -> dict[str, Descriptors]:
+def _read_photos(files: Iterable[Path], model: Model) -> dict[str, Descriptors]:
     """Numbered in the order given: a file's name need not be fit for an id."""
     photos, total = {}, 0
-    for number, path in enumerate(find_files(sources).files, 1):
+    for number, path in enumerate(files, 1):
         photos[str(number)] = rows = read_descriptors(path, model=model)
         total += len(rows)
         if total > _MAX_DESCRIPTORS:
             raise InputError(f"{path}: a set holds at most {_MAX_DESCRIPTORS:,} descriptors in all")
     return photos
+
+
+def _read_pictures(files: Iterable[Path]) -> Iterator[tuple[str, NDArray[np.uint8]]]:
+    """The samples of those files that are photos. A large one is stored as its reduced picture."""
+    for number, path in enumerate(files, 1):
+        if not is_descriptor_file(path):
+            samples = read_samples(path)
+            yield str(number), samples if samples.size <= _MAX_SAMPLES else read_grey(samples)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,10 @@ applied. An animation gives its default picture.
 import logging
 import struct
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import imagecodecs
+from numpy.typing import NDArray
 
 from rcfc.errors import InputError
 from rcfc.photos.orientation import stated_orientation, upright
@@ -25,7 +26,12 @@ _XMP_LABEL = b"XML:com.adobe.xmp\0"
 
 
 def decode(file: BinaryIO) -> Samples:
-    data = file.read()
+    pixels, orientation = stored_pixels(file.read())
+    return upright(from_array(pixels), orientation)
+
+
+def stored_pixels(data: bytes) -> tuple[NDArray[Any], int]:
+    """The pixels at their own depth and with any opacity, and the orientation that is stated."""
     picture, exif, xmp = [data[:_SIGNATURE_BYTES]], b"", b""
     for name, chunk in _chunks(data):
         body = chunk[8:-4]
@@ -39,8 +45,7 @@ def decode(file: BinaryIO) -> Samples:
             xmp = body
         elif name == b"CgBI":
             raise InputError("unsupported PNG: it is Apple's variant for iOS apps (CgBI)")
-    pixels = imagecodecs.png_decode(b"".join(picture))
-    return upright(from_array(pixels), stated_orientation(exif, xmp))
+    return imagecodecs.png_decode(b"".join(picture)), stated_orientation(exif, xmp)
 
 
 def encode_png(samples: Samples) -> bytes:

@@ -1,8 +1,8 @@
 """Judging stream files that users bring, with or without the inputs that they were made from.
 
 Alone, a stream can only be well-formed, since it names neither its model nor its budget. With its
-descriptors, its encoder is judged as in a run. Every file that was supplied is either judged or
-reported as not checked, and then the check does not pass.
+descriptors or its picture, its encoder is judged as in a run. Every file that was supplied is
+either judged or reported as not checked, and then the check does not pass.
 """
 
 import os
@@ -23,6 +23,7 @@ def check(
     streams: PathLike | Iterable[PathLike],
     *,
     descriptors: PathLike | None = None,
+    pictures: PathLike | None = None,
     budget: int | None = None,
     level: Level = EXACT,
     partial: bool = False,
@@ -39,7 +40,7 @@ def check(
     number: str | None = None,
     progress: Progress = no_progress,
 ) -> CheckReport:
-    """Check stream files, or folders of them. `partial` allows descriptors that have no stream.
+    """Check stream files, or folders of them. `partial` allows inputs that have no stream.
 
     With no `budget`, the interoperable level judges each stream at its own size.
     """
@@ -47,6 +48,9 @@ def check(
     files.clear()
     if level not in LEVELS:
         raise InputError(f"{level}: expected one of {', '.join(LEVELS)}")
+    if descriptors is not None and pictures is not None:
+        raise InputError("an encoder was given either descriptors or pictures; state only one")
+    given = pictures if descriptors is None else descriptors
     stated = load_model(model) if isinstance(model, str | os.PathLike) else model
     reader = Reader(kind, stated, k, d)
     sources = [streams] if isinstance(streams, str | os.PathLike) else list(streams)
@@ -63,7 +67,7 @@ def check(
         StreamReport(path, NOT_CHECKED, messages=[f"{path}: {cause}"])
         for path, cause in listing.unreadable.items()
     ]
-    if descriptors is None:
+    if given is None:
         reports = [check_syntax(path, reader, budget) for path in listing.files]
         return issue(CheckReport(reports + unreadable, listing.other_kinds))
     is_bare = any(reader.assume(path).kind != "cdvs" for path in listing.files)
@@ -72,9 +76,10 @@ def check(
             f"at the {level} level an encoder is judged against the budget that it was given"
         ).suggesting(bytes="N")
     from rcfc_conformance.checking.descriptors import DescriptorCheck
+    from rcfc_conformance.checking.pictures import PictureCheck
 
-    encoder = DescriptorCheck(reader, budget, level)
-    reports, notes, measured = encoder.run(list(listing.files), descriptors, partial)
+    encoder = (DescriptorCheck if pictures is None else PictureCheck)(reader, budget, level)
+    reports, notes, measured = encoder.run(list(listing.files), given, partial)
     found = encoder.diagnose(diagnose, progress)
     reports, notes = reports + unreadable, [*found.notes, *notes]
     passed_over = listing.other_kinds

@@ -37,16 +37,25 @@ _NAMED = 3
     metavar="FILE",
     help="What the encoder was given: a file, or a folder of files named like the streams.",
 )
+@click.option(
+    "--pictures",
+    type=PATH,
+    metavar="FILE",
+    help="The same, for an encoder that was given pictures.",
+)
 @bytes_option("The budget that the encoder was given.")
-@click.option("--partial", is_flag=True, help="Allow descriptor files that have no stream.")
+@click.option(
+    "--partial", is_flag=True, help="Allow descriptor files or pictures that have no stream."
+)
 @level_option
 @diagnosis_option
 @page_options
 def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any) -> None:
     """Check stream files, or folders of them.
 
-    Alone, a stream can only be well-formed. With --descriptors and --bytes, its encoder is judged.
-    CDVS files, and streams with no budget at the interoperable level, need no --bytes.
+    Alone, a stream can only be well-formed. With --bytes, and --descriptors or --pictures, its
+    encoder is judged. CDVS files, and streams with no budget at the interoperable level, need no
+    --bytes.
     """
     stated: dict[str, Any] = {
         "kind": reader.kind,

@@ -11,6 +11,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rcfc import Model
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.draws import Descriptors, Random, seeded
@@ -45,6 +48,9 @@ class Recipe:
     """The golden set has many models, so it spreads its larger cases over them."""
     goals: dict[str, dict[str, bool]] = field(default_factory=dict)
     """Filled in by the profiles: for each model's name, whether each hard case was found."""
+
+    pictures: Mapping[str, NDArray[np.uint8]] = field(default_factory=dict)
+    """The samples of the user's own photos, by a name that is fit for an id."""
 
     def rng(self, *labels: object) -> Random:
         return seeded(self.seed, *labels)

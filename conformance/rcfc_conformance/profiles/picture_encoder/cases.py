@@ -9,18 +9,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from rcfc_conformance.profiles.draws import seeded
+from rcfc_conformance.profiles.measures.views import photos
 from rcfc_conformance.profiles.picture_encoder import drawing
 from rcfc_conformance.profiles.picture_encoder.drawing import PAINTERS, checkerboard, flat
 from rcfc_conformance.profiles.picture_encoder.operations import extract_case
 from rcfc_conformance.profiles.picture_encoder.samples import Picture, Samples, Tiled
 from rcfc_conformance.protocol.case import Case
 
+EVERY_CLAUSE = [f"PIC-{number}" for number in (14, *range(4, 14))]
 OCTAVE_SIDES = (12, 23, 45, 89, 177, 353)
 """The shortest side of a picture that has one octave, two, and so on."""
 
 
 def pictures() -> Iterator[Case]:
-    for group in (_featureless, _shapes, _colours, _textures, _octaves, _reductions, _large):
+    small = (_featureless, _shapes, _colours, _textures)
+    for group in (*small, _octaves, _reductions, _photos, _large):
         yield from group()
 
 
@@ -62,7 +65,11 @@ def _colours() -> Iterator[Case]:
     yield _case("colour-saturated", "2", why, _in_colour("saturated", 21, 19))
     yield _case("colour-of-grey", "2", why, np.dstack([_drawn("squares", 19, 17)] * 3))
     why = "A colour picture that is reduced before it is made grey."
-    yield _case("colour-reduced", "2 3", why, Tiled(_in_colour("noise", 53, 4), 701, 15, 4))
+    yield _case("colour-reduced", "2 3", why, _colour_strip())
+
+
+def _colour_strip() -> Samples:
+    return drawing.coloured(drawing.textured_ends, seeded("colour strip"), 701, 15)
 
 
 def _textures() -> Iterator[Case]:
@@ -82,21 +89,38 @@ def _textures() -> Iterator[Case]:
 
 
 def _octaves() -> Iterator[Case]:
+    """Each has a disc that only its last octave, or the one that it just lacks, would find."""
     for count, least in enumerate(OCTAVE_SIDES, 1):
         why = f"An octave too many or too few: octave {count} needs sides of {least}."
-        for side in (least - 1, least):
-            zoom = max(least // 22, 1)
-            picture = Tiled(_drawn("squares", 24, 24, side), side + 1, side, zoom)
-            yield _case(f"side-{side}", "5", why, picture)
+        zoom = max(least // 44, 1)
+        side = least // zoom + 2
+        tile = drawing.disc(side, side, side - 2, side - 1, side * 4 // 7)
+        # So faint a disc has no other features, which spares the specification's code much work.
+        tile = tile // 21 if count > 2 else tile
+        yield _case(f"side-{least - 1}", "5", why, Tiled(tile, least, least - 1, zoom))
+        yield _case(f"side-{least}", "5 7 9", why, Tiled(tile, least, least, zoom))
 
 
 def _reductions() -> Iterator[Case]:
     why = "A reduction that starts at another size, or that is not the exact mean of each area."
-    for width, height in ((639, 12), (640, 12), (641, 12), (13, 640), (13, 641), (1280, 23)):
-        picture = Tiled(_drawn("noise", 11, 11), width, height, 4)
-        yield _case(f"size-{width}x{height}", "3", why, picture)
+    sizes = ((639, 12), (640, 12), (641, 12), (12, 640), (13, 641), (1280, 23), (26, 1367))
+    for width, height in sizes:
+        picture = drawing.textured_ends(seeded("ends", width, height), width, height)
+        yield _case(f"size-{width}x{height}", "3 7 9", why, picture)
+
+
+def _photos() -> Iterator[Case]:
+    for name, step in (("parrots", 4), ("temple", 2)):
+        yield photo_case(name, photos()[name][::step, ::step])
+
+
+def photo_case(name: str, samples: Samples) -> Case:
+    return extract_case(f"photo-{name}", EVERY_CLAUSE, "Any fault on a real picture.", samples)
 
 
 def _large() -> Iterator[Case]:
-    why = "A buffer or a sum that is too small for a camera's picture."
-    yield _case("12-megapixels", "3 1", why, Tiled(_drawn("clouds", 131, 98), 4000, 3000, 31))
+    why = "A buffer that is too small for a camera's picture, or for its candidates."
+    yield _case("12-megapixels", "3 1 6 8", why, drawing.densest(seeded("camera"), 4000, 3000))
+    why = "The sum over an area in 32 bits, which white overflows from 16.9 megapixels on."
+    tile = 255 - drawing.disc(10, 6, 7, 4, 3)
+    yield _case("17-megapixels", "3 1", why, Tiled(tile, 30_720, 560, 96))

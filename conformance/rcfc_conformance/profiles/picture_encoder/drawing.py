@@ -26,6 +26,27 @@ def checkerboard(width: int, height: int, side: int) -> Samples:
     return Tiled(np.array([[0, 255], [255, 0]], np.uint8), width, height, side).samples
 
 
+def disc(width: int, height: int, x: int, y: int, diameter: int) -> Samples:
+    """White on black. `x` and `y` are in half pixels, so it may lie between two."""
+    across, down = 2 * np.arange(width) - x, 2 * np.arange(height)[:, None] - y
+    return _as_samples(255 * (across**2 + down**2 <= diameter**2))
+
+
+def textured_ends(rng: Random, width: int, height: int) -> Samples:
+    """A long picture whose features are few, and have the least and the greatest positions."""
+    picture, end = squares(rng, width, height), 2 * min(width, height)
+    (picture if height > width else picture.T)[end:-end] = 128
+    return picture
+
+
+def densest(rng: Random, width: int, height: int) -> Tiled:
+    """Nearly as many candidates as fit, with the best of them in the later octaves."""
+    board = checkerboard(32, 32, 1) // 255 * (128 + (noise(rng, 32, 32) >> 1))
+    x, y = between(rng, 0, 28), between(rng, 0, 28)
+    board[y : y + 4, x : x + 4] = 255
+    return Tiled(board, width, height, 5 * max(width, height, 640) // 640)
+
+
 def squares(rng: Random, width: int, height: int, side: int | None = None) -> Samples:
     """Squares of random greys. Small ones give the most features that a picture can hold."""
     side = side or between(rng, 3, 7)

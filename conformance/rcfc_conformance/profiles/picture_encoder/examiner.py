@@ -9,6 +9,7 @@ from rcfc.toolkit import to_grey
 from rcfc_conformance.profiles.examining import Earlier, Examiner, Support, Symptom, Trait, each
 from rcfc_conformance.profiles.picture_encoder import stages
 from rcfc_conformance.profiles.picture_encoder.samples import picture_fields, samples_of
+from rcfc_conformance.profiles.picture_encoder.stages import CANDIDATE_FIELDS
 from rcfc_conformance.profiles.picture_encoder.symptoms import (
     DESCRIBING,
     QUOTA,
@@ -23,7 +24,6 @@ from rcfc_conformance.specification.program import Program
 
 _EXTRACTING = tuple(f"PIC-{number}" for number in range(1, 15))
 _ENCODING = (*(f"ENC-{number}" for number in range(1, 11)), "STR-1", "STR-2")
-_FIELDS = ("octave", "level", "x", "y", "sigma", "strength", "sharpness", "roundness", "outdone")
 # The clauses that share a stage with the one that it is listed under.
 _ALSO: dict[str, Support] = {
     "grey": {"PIC-1": 0.2},
@@ -131,7 +131,7 @@ class ExtractExaminer(PictureExaminer):
 
 
 def _named(rows: list[list[int]]) -> list[dict[str, int]]:
-    return [dict(zip((*_FIELDS, "cost"), row, strict=False)) for row in rows]
+    return [dict(zip((*CANDIDATE_FIELDS, "cost"), row, strict=False)) for row in rows]
 
 
 def _as_octaves(values: list[int], height: int, width: int) -> list[Any]:

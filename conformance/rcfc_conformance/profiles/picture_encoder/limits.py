@@ -42,14 +42,14 @@ def _grey_alone(cases: Sequence[Case], models: Sequence[Model]) -> Iterator[Case
 
 STREAMS = Limit(
     "streams",
-    "streams only, so its features were not seen",
+    "streams only",
     lambda placeholders: placeholders.isdisjoint({"op", "request"}),
     _streams_alone,
     (EXTRACT,),
 )
 GREY = Limit(
     "grey",
-    "grey pictures only, so PIC-2 was not tested",
+    "grey pictures only",
     lambda placeholders: "input.pgm" in placeholders,
     _grey_alone,
 )

@@ -18,6 +18,10 @@ CLAUSES = {
     "histograms": "PIC-10",
     **FEATURES,
 }
+CANDIDATE_FIELDS = (
+    *("octave", "level", "x", "y", "sigma"),
+    *("strength", "sharpness", "roundness", "outdone"),
+)
 
 # Three whole pictures, six levels of octaves that add up to 4/3 of one, and the lists of features.
 _VALUES_FOR_A_PIXEL = 12

@@ -1,0 +1,65 @@
+"""Checking an encoder of pictures against the picture files that it was given.
+
+The specification starts at samples (PIC-1), and only some files hold those. From any other, such as
+a JPEG, a right encoder may have been handed other samples than our decoder gives. Its stream passes
+if it agrees with ours, and fails if it is invalid or too long. If it merely differs, nobody can
+tell whose fault that is, so it is not checked.
+"""
+
+import rcfc
+from rcfc import InputError, StreamError
+from rcfc.toolkit import PHOTO_SUFFIXES, Reader, holds_samples, read_grey, read_samples
+from rcfc_conformance.checking.encoder import EncoderCheck
+from rcfc_conformance.checking.supplied import Supplied
+from rcfc_conformance.profiles.measures.retention import Tally, other_views
+from rcfc_conformance.profiles.picture_encoder.operations import stream_case
+from rcfc_conformance.profiles.picture_encoder.samples import samples_of
+from rcfc_conformance.protocol.judging import Result, judge
+from rcfc_conformance.protocol.measures import Estimate
+from rcfc_conformance.protocol.messages import Reply
+from rcfc_conformance.protocol.terms import INTEROPERABLE, PASS, Level
+
+# Results are kept for the diagnosis. A larger picture is held as its reduced one, whose stream is
+# the same.
+_MOST_SAMPLES_KEPT = 1 << 19
+
+
+class PictureCheck(EncoderCheck):
+    suffixes = PHOTO_SUFFIXES
+    pages = ("PIC", "ENC", "STR")
+
+    def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:
+        if level == INTEROPERABLE:
+            raise InputError("pictures are not yet judged at the interoperable level")
+        super().__init__(reader, budget, level)
+        self._tally = Tally(self.model, lambda path: other_views("check", "", read_grey(path)))
+
+    def judge(self, path: str, source: str, supplied: Supplied) -> Result:
+        samples = read_samples(source)
+        picture = samples if samples.size <= _MOST_SAMPLES_KEPT else read_grey(samples)
+        case = stream_case(path, picture, self.model, supplied.budget)
+        result = judge(case, Reply({"stream": supplied.stream.hex()}), self.level)
+        if result.outcome != PASS and self._is_sound(supplied) and not holds_samples(source):
+            raise InputError(
+                f"{path}: differs from our stream, but another decoder may take other samples from "
+                f"{source}; convert it to an 8-bit PNG, and give that to the encoder and to us"
+            )
+        return result
+
+    def note_for_measure(self, source: str, result: Result) -> None:
+        case, k, d = result.case, self.model.k, self.model.d
+        stream = result.reply and result.outcome == PASS and result.reply.bytes_of("stream")
+        theirs = rcfc.decode(stream or bytes(k // 8), k, d)
+        rows = rcfc.extract(samples_of(case.input)).descriptors
+        self._tally.add(source, source, rows, case.input["budget"], theirs)
+
+    def estimate(self) -> Estimate | None:
+        return self._tally.retention()
+
+    def _is_sound(self, supplied: Supplied) -> bool:
+        """Whether the stream could be the right one for some picture."""
+        try:
+            rcfc.decode(supplied.stream, self.model.k, self.model.d)
+        except StreamError:
+            return False
+        return len(supplied.stream) <= supplied.budget
