@@ -33,6 +33,8 @@ EXIT_STATUS: Final = {CONFORMS: 0, NOT_CERTIFIED: 0, DOES_NOT_CONFORM: 1, INCOMP
 
 FRESH: Final = "fresh/"
 """The start of the id of a case that is drawn for one run."""
+RUNS: Final = "runs"
+"""In a stored request, how many times in a row each of its descriptors is sent."""
 PROTOCOL: Final = 1
 TIMEOUT: Final = 60.0
 """The seconds allowed for one answer, unless the user gives others."""

@@ -102,7 +102,13 @@ def abstract(value: object) -> Value:
     if isinstance(value, list | bytes | range):
         if value and all(isinstance(item, int) for item in value):
             return Items(Span(min(value), max(value)), len(value))
-        return Items(join_all(map(abstract, value)), len(value))
+        rows = [row for row in value if isinstance(row, list)]
+        if not rows or len(rows) < len(value):
+            return Items(join_all(map(abstract, value)), len(value))
+        # Merging the rows one by one would be taken for growth without end.
+        entries, lengths = abstract([entry for row in rows for entry in row]), list(map(len, rows))
+        row = Items(entries.item, Span(min(lengths), max(lengths)), math.gcd(*lengths))
+        return Items(row, len(rows))
     if isinstance(value, tuple):
         return tuple(map(abstract, value))
     if isinstance(value, dict) or hasattr(value, "__dict__"):

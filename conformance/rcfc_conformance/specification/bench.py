@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.messages import Fields
+from rcfc_conformance.protocol.operation import AnyOperation
 from rcfc_conformance.specification.blocks import needed_by
 from rcfc_conformance.specification.limits import OutOfTimeError, fuel_for_mutant
 from rcfc_conformance.specification.mutants import Mutant, Ranges, mutants_in
@@ -59,6 +60,13 @@ class Bench:
         """Any task of about the case's size, such as one of its stages. A mutant may raise."""
         fuel = fuel_for_mutant(self._right_run(case, deadline).fuel)
         return _run(self.program(mutant) if mutant else self.right, case, task, fuel, deadline)
+
+    def prepared(self, operation: AnyOperation, mutant: Mutant, fuel: int) -> Program:
+        """A mutant for a search to call at will, until it has spent this much fuel."""
+        spec = self.program(mutant)
+        spec.meter.start(fuel, math.inf)
+        spec.remember(operation.remembered)
+        return spec
 
     def kills(self, case: Case, mutant: Mutant, deadline: float = math.inf) -> bool:
         if mutant.block.name not in self.needed(case, deadline):

@@ -8,7 +8,7 @@ aside what is harmless. A fault that is said not to fire must therefore give the
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,8 @@ class Fault:
     """What is done in place of the right step. A class, if it has to remember something."""
     fires: Callable[..., bool] = lambda *_: True
     """Given a span for each measure of its kind, whether it can differ from the right step."""
+    keeps: Span | None = None
+    """For a fault that saturates or rounds: values within this are kept, and no other enters it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,9 @@ class Kind:
     measures: int
     watch: Callable[..., Step]
     """Given a gauge for each measure, the right step, which also feeds them."""
+    is_call: bool = False
+    """Whether the step is a helper's. Its watcher is given the helper too, and must call it, or
+    the sites within the helper would seem never to be reached."""
 
 
 # Values. The measure is the value.
@@ -67,7 +72,10 @@ def _holding(name: str, phrase: str, exact: Span, change: Step) -> Fault:
         # Whether an operator works on numbers or on lists shows only when it runs.
         return value if type(value) is not int or low <= value <= high else change(value)
 
-    return Fault(name, phrase, hold, lambda span: not span.within(exact))
+    def fires(span: Span) -> bool:
+        return hold(span.low) != span.low if span.low == span.high else not span.within(exact)
+
+    return Fault(name, phrase, hold, fires, None if name.startswith("wrap") else exact)
 
 
 def _holdings() -> Iterator[Fault]:
@@ -97,7 +105,7 @@ def _throughout(step: Step, value: Any) -> Any:
 
 VALUE = Kind(tuple(_holdings()), 1, _watch_value)
 STORED = Kind(
-    [Fault(f.name, f.phrase, partial(_throughout, f.step), f.fires) for f in VALUE.faults],
+    [replace(fault, step=partial(_throughout, fault.step)) for fault in VALUE.faults],
     1,
     lambda gauge: partial(_throughout, _watch_value(gauge)),
 )
@@ -117,7 +125,7 @@ def _add_in_halves(total: Any, term: Any) -> Any:
 
 SUM = Kind(
     [
-        *(Fault(f.name, f.phrase, _adding(f.step), f.fires) for f in VALUE.faults),
+        *(replace(fault, step=_adding(fault.step)) for fault in VALUE.faults),
         Fault(
             "carry-32",
             "loses the carry out of its low 32 bits",
@@ -135,6 +143,10 @@ SUM = Kind(
 
 def _watch_operands(right: Step) -> Callable[..., Step]:
     return lambda first, second: lambda a, b: right(first.note(a), second.note(b))
+
+
+def _watch_call(*gauges: Gauge) -> Step:
+    return lambda helper, *operands: helper(*map(Gauge.note, gauges, operands))
 
 
 def _half_even(a: int, b: int) -> int:
@@ -196,11 +208,7 @@ SHIFT_RIGHT = Kind(
     _watch_operands(lambda a, n: a >> n),
 )
 SHIFT_LEFT = Kind(tuple(_modulo_counts(shift_left)), 2, _watch_operands(shift_left))
-ROUND_SHIFT = Kind(
-    tuple(_other_roundings("half-up", True)),
-    2,
-    _watch_operands(lambda a, n: (a + (1 << (n - 1))) >> n),
-)
+ROUND_SHIFT = Kind(tuple(_other_roundings("half-up", True)), 2, _watch_call, is_call=True)
 DIVISION = Kind(
     [
         *_other_roundings("down", False),
@@ -259,7 +267,8 @@ ROOT = Kind(
         ),
     ],
     1,
-    lambda gauge: lambda x: math.isqrt(gauge.note(x)),
+    _watch_call,
+    is_call=True,
 )
 MAGNITUDE = Kind(
     [Fault("ones-complement", "is a one's complement", lambda x: ~x if x < 0 else x, _negative)],

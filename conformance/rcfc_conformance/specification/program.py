@@ -27,7 +27,7 @@ from rcfc_conformance.specification.faults import Fault, Kind, Step
 from rcfc_conformance.specification.limits import Meter, metered
 from rcfc_conformance.specification.mutants import Mutant, Ranges
 from rcfc_conformance.specification.operators import Slip
-from rcfc_conformance.specification.rewriting import compiled, rewrite
+from rcfc_conformance.specification.rewriting import call, compiled, rewrite
 from rcfc_conformance.specification.sites import ANY_METHOD, Site, sites_of
 from rcfc_conformance.specification.spans import Gauge
 
@@ -62,7 +62,8 @@ class Program:
             step = mutant.change.step
             self._steps[mutant.site] = step() if isinstance(step, type) else step
         for block in {site.block for site in self._steps}:
-            changed[block] = _diverted_code(block, frozenset(self._steps.keys() & sites_of(block)))
+            sites = frozenset(self._steps.keys() & sites_of(block))
+            changed[block] = _diverted_code(block, sites, watching=not mutant)
         self._affected = frozenset[str]().union(*(affected_by(block.name) for block in changed))
         self._changed = changed
         self._names: dict[str, Any] = self.meter.names() | {"_reduce": reduce}
@@ -175,11 +176,16 @@ def _right_code(block: Block) -> CodeType:
 
 
 @lru_cache(maxsize=1024)
-def _diverted_code(block: Block, sites: frozenset[Site]) -> CodeType:
+def _diverted_code(block: Block, sites: frozenset[Site], watching: bool) -> CodeType:
     edits: dict[ast.AST, list[Callable[[Any], Any]]] = {}
     for site in filter(sites.__contains__, sites_of(block)):
-        edits.setdefault(site.node, []).append(partial(site.divert, _step_name(site)))
+        divert = _watch_call if watching and site.kind.is_call else site.divert
+        edits.setdefault(site.node, []).append(partial(divert, _step_name(site)))
     return _compile(block, edits)
+
+
+def _watch_call(name: str, node: ast.Call) -> ast.Call:
+    return call(name, node.func, *node.args)
 
 
 def _slipped_code(block: Block, slip: Slip) -> CodeType:

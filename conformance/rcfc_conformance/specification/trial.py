@@ -44,8 +44,17 @@ class Trial:
         return killed
 
     def put(self, case: Case, patience: int | None = None) -> list[Mutant]:
-        """Try all living mutants, but for any that `patience` cases have triggered in vain."""
-        hopeful = [m for m in self.alive if patience is None or self._escapes[m] < patience]
+        """Try the living mutants, but for those that have escaped `patience` cases.
+
+        A case that names the mutant's clause and at most one other earns three times the patience.
+        """
+        aimed_at = case.clauses if len(case.clauses) <= 2 else ()
+        hopeful = [
+            mutant
+            for mutant in self.alive
+            if patience is None
+            or self._escapes[mutant] < patience * (1 + 2 * (mutant.clause in aimed_at))
+        ]
         triggered = self.bench.triggered(case, hopeful) if hopeful else []
         return self.aim(case, triggered)
 
@@ -79,4 +88,4 @@ def survivors(cases: Sequence[Case], domain: Domain, patience: int | None = None
 
 
 def cheapest_first(cases: Iterable[Case]) -> list[Case]:
-    return sorted(cases, key=lambda case: len(str(case.input)) * case.repeat)
+    return sorted(cases, key=lambda case: (case.descriptor_count, len(str(case.input))))

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rcfc.toolkit import DESCRIPTOR_LENGTH, RAW_SHIFT, SIGNATURE, SignatureTables, Table
+from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE, SignatureTables, Table
+from rcfc_conformance.profiles.signature_encoder import excuses
+from rcfc_conformance.profiles.signature_encoder.extents import Extents
 from rcfc_conformance.profiles.signatures import NO_LIMIT
 from rcfc_conformance.specification.abstract import BYTE, Items
 from rcfc_conformance.specification.spans import Span
@@ -23,13 +25,12 @@ if TYPE_CHECKING:
 
 _ONE = 1 << 24
 """A posterior of 1."""
-# ENC-2 rounds each of 128 roots up by at most a half, which lengthens r by less than 6.
-_LONGEST_ROOTS = (1 << 20) + 6
 
 
 def explore(analysis: Analysis, domain: Domain) -> None:
     tables = domain.model.tables
     analysis.assume(lemmas(tables, domain.capacity))
+    excuses.give(analysis, tables)
     loaded = analysis.load("Tables", analysis.section(domain.model, SIGNATURE))
     descriptors = Items(Items(BYTE, DESCRIPTOR_LENGTH), Span(0, domain.capacity))
     analysis.call("encode", descriptors, loaded, Span(tables.k // 8, NO_LIMIT))
@@ -37,13 +38,8 @@ def explore(analysis: Analysis, domain: Domain) -> None:
 
 def lemmas(tables: SignatureTables, capacity: int) -> dict[str, Span]:
     """For ENC-2 to ENC-8 and STR-2, on up to `capacity` descriptors."""
-    lows, highs = _sum_limits(tables)
-    half = 1 << (tables.projection_shift - 1)
-    least, most = ((side + half) >> tables.projection_shift for side in (lows, highs))
-    below, above = (side - tables.offset - tables.mean for side in (least, most))
+    lows, highs, least, most, below, above, distances, costs = Extents.of(tables)
     furthest = np.maximum(-below, above)
-    distances = (tables.precision * furthest**2).sum(axis=1)
-    costs = (distances >> tables.precision_shift) + tables.penalty
     factors = [
         (math.isqrt(int(precisions.max()) << 32) * int(gain)) >> 24
         for precisions, gain in zip(tables.precision, tables.gain, strict=True)
@@ -93,19 +89,6 @@ _DISTANCE = (
     "sum((precision * (value - mean) * (value - mean) for value, mean, precision "
     "in zip(y, tables.mean[i], tables.precision[i])))"
 )
-
-
-def _sum_limits(tables: SignatureTables) -> tuple[Table, Table]:
-    """For each axis, bounds on every partial sum of ENC-3. No r is negative."""
-    limits = []
-    for part in ((-tables.projection).clip(min=0), tables.projection.clip(min=0)):
-        limit = part.sum(axis=1) * (255 << RAW_SHIFT)
-        if tables.preprocessing == "root":
-            # By the Cauchy-Schwarz inequality.
-            lengths = [math.isqrt(square) + 1 for square in (part**2).sum(axis=1).tolist()]
-            limit = np.minimum(part.sum(axis=1) << 20, np.array(lengths) * _LONGEST_ROOTS)
-        limits.append(limit)
-    return -limits[0], limits[1]
 
 
 def _span(lows: Table, highs: Table) -> Span:

@@ -122,17 +122,23 @@ def largest_count(model: Model, rng: Random, pool: Descriptors) -> Iterator[Case
     )
 
 
-def extreme_rows(model: Model) -> Descriptors:
-    """The descriptors that take an axis furthest up or down, the furthest of all first."""
+def axis_rows(model: Model) -> Descriptors:
+    """For each axis the descriptor that takes it furthest up, and then those that take it down."""
     parts = np.vstack([model.tables.projection, -model.tables.projection]).clip(min=0)
     if model.tables.preprocessing == "root":
         # r has unit length, so y is largest where r is parallel to the row.
         rows = 255 * parts**2 // np.maximum(parts.max(axis=1, keepdims=True), 1) ** 2
     else:
         rows = 255 * (parts > 0)
+    return np.asarray(rows, np.uint8)
+
+
+def extreme_rows(model: Model) -> Descriptors:
+    """The descriptors that take an axis furthest up or down, the furthest of all first."""
+    rows = axis_rows(model)
     y = rcfc.trace(rows, model).projected
     highest, lowest = (np.argsort(-(sign * y).max(axis=1), kind="stable")[:3] for sign in (1, -1))
     chosen = np.concatenate([highest, lowest])
     chosen = chosen[np.argsort(-np.abs(y[chosen]).max(axis=1), kind="stable")]
-    extremes: Descriptors = rows[chosen].astype(np.uint8)
+    extremes: Descriptors = rows[chosen]
     return extremes

@@ -59,15 +59,18 @@ def gradients(spec: Program, rows: Sequence[bytes], tables: Any) -> Any:
     totals = (terms * counts).sum(axis=0)
     if add:
         lows, highs = ((side(terms, 0) * counts).sum(axis=0) for side in (np.minimum, np.maximum))
-        for i, j in np.argwhere(lows != highs).tolist():
-            column = terms[:, i, j].astype(np.int64)
-            if mutant is None:
-                sums = np.cumsum(column[order])
-                add(0, int(sums.min()))
-                add(0, int(sums.max()))
-            elif mutant.site and mutant.fires({mutant.site: [Span(lows[i, j], highs[i, j])]}):
+        if mutant is None:
+            # Every partial sum lies between these, which is all that a watcher needs to know.
+            add(0, lows.min())
+            add(0, highs.max())
+        for i, j in np.argwhere(lows != highs).tolist() if mutant else ():
+            if (
+                mutant
+                and mutant.site
+                and mutant.fires({mutant.site: [Span(lows[i, j], highs[i, j])]})
+            ):
                 spec.meter.spend(0)
-                totals[i, j] = reduce(add, column[order].tolist(), 0)
+                totals[i, j] = reduce(add, terms[:, i, j][order].tolist(), 0)
     return totals.tolist()
 
 

@@ -20,7 +20,7 @@ from rcfc_conformance.protocol.findings import Finding
 from rcfc_conformance.protocol.messages import Fields, Hex, Reply, Request, StreamAnswer
 from rcfc_conformance.protocol.operation import Operation
 from rcfc_conformance.protocol.stages import Values
-from rcfc_conformance.protocol.terms import LEAST_CAPACITY, Level
+from rcfc_conformance.protocol.terms import LEAST_CAPACITY, RUNS, Level
 from rcfc_conformance.specification.program import Program
 
 if TYPE_CHECKING:
@@ -67,6 +67,16 @@ class Encode(SignatureOperation[EncodeRequest]):
         size = count * (DESCRIPTOR_LENGTH + d + 2 * k) + k * d
         return size if 0 < count <= LEAST_CAPACITY else 0
 
+    def expand(self, stored: Fields) -> Fields:
+        if RUNS not in stored:
+            return stored
+        rows = descriptors_of(stored).repeat(stored[RUNS], axis=0)
+        request = {name: value for name, value in stored.items() if name != RUNS}
+        return request | {"descriptors": rows.tobytes().hex()}
+
+    def descriptor_count(self, case: Case) -> int:
+        return sum(case.input[RUNS]) if RUNS in case.input else super().descriptor_count(case)
+
     def follow(self, spec: Program, request: EncodeRequest, model: Model | None) -> StreamAnswer:
         return {"stream": following.stream(spec, request, model).hex()}
 
@@ -89,7 +99,7 @@ class Encode(SignatureOperation[EncodeRequest]):
         return first_edition.regrade(reference_of(case), reply.bytes_of("stream") or b"", findings)
 
     def stored_stages(self, case: Case) -> Fields:
-        return stages.stored(case)
+        return {} if RUNS in case.input else stages.stored(case)
 
 
 class Judge(Operation[JudgeRequest]):

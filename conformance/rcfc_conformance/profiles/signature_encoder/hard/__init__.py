@@ -18,4 +18,4 @@ def search(model: Model, rng: Random, pool: Descriptors) -> Iterator[tuple[str, 
     """Each goal that applies to the model, with its case, or None if the search missed it."""
     crowd = Crowd.draw(model, rng, pool)
     for name, clauses, why, found in (*signs.goals(crowd), *selection.goals(crowd)):
-        yield name, encode_case(name, clauses, why, model, *found) if found else None
+        yield name, found.as_case(name, clauses, why, model) if found else None

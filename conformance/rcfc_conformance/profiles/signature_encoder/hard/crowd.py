@@ -1,6 +1,7 @@
 """The descriptors that a search picks from, with what each adds to the gradients."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,9 @@ import rcfc
 from rcfc import Model
 from rcfc.toolkit import DESCRIPTOR_LENGTH, SignatureTables, Table, preprocess
 from rcfc_conformance.profiles.draws import Descriptors, Random, draw_descriptors
+from rcfc_conformance.profiles.signature_encoder.cases import encode_case
+from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.terms import LEAST_CAPACITY, RUNS
 
 _SIZE = 2048
 # One sum of ENC-3 in 2^projection_shift ends in exactly a half, so that takes many more rows.
@@ -20,6 +24,16 @@ class Found(NamedTuple):
     rows: Descriptors
     room: int | None = None
     """The number of Gaussians that the budget admits. None is all."""
+    runs: Sequence[int] = ()
+    """If given, how many times in a row each descriptor comes."""
+
+    def as_case(self, name: str, clauses: str, looks_for: str, model: Model) -> Case:
+        """Only an input that is too long to write out keeps its runs."""
+        if sum(self.runs) <= LEAST_CAPACITY:
+            rows = self.rows.repeat(self.runs or 1, axis=0)
+            return encode_case(name, clauses, looks_for, model, rows, self.room)
+        case = encode_case(name, clauses, looks_for, model, self.rows, self.room)
+        return replace(case, input={**case.input, RUNS: list(self.runs)})
 
 
 Goal = tuple[str, str, str, Found | None]
@@ -41,6 +55,10 @@ class Crowd:
         noise = rng.randint(0, 256, (_SIZE // 16, DESCRIPTOR_LENGTH), np.uint8)
         halves = _ending_in_halves(model.tables, rng, real)
         rows = np.vstack([halves, real, flat.reshape(-1, DESCRIPTOR_LENGTH), noise])
+        return cls.of(model, rows)
+
+    @classmethod
+    def of(cls, model: Model, rows: Descriptors) -> Self:
         trace = rcfc.trace(rows, model)
         return cls(model, rows, trace.projected.astype(np.int64), trace.posteriors.astype(np.int64))
 

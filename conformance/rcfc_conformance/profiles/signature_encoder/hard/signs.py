@@ -51,7 +51,7 @@ def _sum_of(crowd: Crowd, steps: int) -> Found | None:
         target = steps * int(np.gcd.reduce(terms))
         chosen = [int(np.abs(terms).argmax())]
         for _ in range(_STEPS):
-            chosen += _nearest_pair(terms, target - terms[chosen].sum())
+            chosen += nearest_pair(terms, target - terms[chosen].sum())
             word = crowd.gradients(chosen)[gaussian]
             if word[axis] == target and word.max() > 0:
                 return Found(crowd.rows[chosen])
@@ -68,11 +68,11 @@ def _edge(crowd: Crowd, faulty: Misrounding) -> Found | None:
             if np.any((ours > 0) != (theirs > 0)):
                 return Found(crowd.rows[chosen])
             # Aim to have the two sums on either side of zero.
-            chosen += _nearest_pair(terms, (1 - ours[gaussian, axis] - theirs[gaussian, axis]) >> 1)
+            chosen += nearest_pair(terms, (1 - ours[gaussian, axis] - theirs[gaussian, axis]) >> 1)
     return None
 
 
-def _nearest_pair(terms: Table, wanted: int) -> list[int]:
+def nearest_pair(terms: Table, wanted: int) -> list[int]:
     """Two rows whose terms come near to this sum: the nearest that is not below it, if any."""
     order = np.argsort(terms, kind="stable")
     rising = terms[order]
