@@ -58,7 +58,7 @@ RECIPES = [
     f"rcfc-conform judge ticket.zip --answers answers --vectors vectors {REPORTS}",
     "rcfc-conform diff report.json report.json",
     f"rcfc-conform list {SCOPE}",
-    "rcfc-conform generate -o out --model bare.rcfm --descriptors a.npz b.npz",
+    "rcfc-conform generate --no-search -o out --model bare.rcfm --descriptors a.npz b.npz",
     "rcfc-conform fuzz -o out --model toy --examples 1 -- ./adapter",
     "rcfc-conform matrix manifest.csv --bytes 256 --adapter twin=./serve --png out.png",
     "rcfc-conform serve",
@@ -108,7 +108,7 @@ def materials(tmp_path_factory, sample_photos):
             "rcfc residual make a.rcfc b.rcfc -o a.rcfr",
             "rcfc index b.png -o collection",
             "rcfc model export toy -o floats.npz",
-            "rcfc-conform generate -o vectors --model bare.rcfm --descriptors a.npz",
+            "rcfc-conform generate --no-search -o vectors --model bare.rcfm --descriptors a.npz",
             f"rcfc-conform export answers --ticket ticket.zip {SCOPE}",
         ]:
             assert run(line.split()).exit_code == 0, line

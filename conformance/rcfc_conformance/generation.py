@@ -1,11 +1,10 @@
-"""Making a vector set: the golden one, or one for a user's model.
+"""Making a vector set for a user's model.
 
-Both come from the same profiles, and depend on nothing but their arguments.
-`python -m rcfc_conformance.generation [PROFILE...]` rewrites the golden set in place.
+It comes from the same profiles as the golden set, and depends on nothing but its arguments. Once
+the cases are made, the specification's mutants are put to them, and the set records what survives.
 """
 
-import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -19,9 +18,6 @@ from rcfc import InputError, Model
 from rcfc.toolkit import (
     DEFAULT_MODEL,
     DESCRIPTOR_LENGTH,
-    MAX_D,
-    MAX_K,
-    SHIPPED,
     PathLike,
     check_vacant,
     find_files,
@@ -33,12 +29,13 @@ from rcfc.toolkit import (
 )
 from rcfc_conformance.profiles import all_profiles
 from rcfc_conformance.profiles.draws import Descriptors
-from rcfc_conformance.profiles.profile import Recipe
+from rcfc_conformance.profiles.profile import Profile, Recipe
+from rcfc_conformance.profiles.searching import Searcher, cases_of
 from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.survivors import Search
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 from rcfc_conformance.runner.planning import Names, as_tuple
 from rcfc_conformance.vectors.reading import GOLDEN, POOL
-from rcfc_conformance.vectors.special_models import special_models
 from rcfc_conformance.vectors.writing import render_vectors, safely_named, write_files
 
 # The photos in the golden descriptors.bin, in order. Each has 300 descriptors.
@@ -48,6 +45,9 @@ _POOL_ROWS = 8192
 _MAX_DESCRIPTORS = 1_000_000
 _MAX_PICTURES = 32
 _MAX_SAMPLES = 1_000_000
+
+Progress = Callable[[str, int], object]
+"""Is told now and then which profile is being searched, and how many mutants are still alive."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class GeneratedSet:
     reached: Sequence[str]
     """The hard cases that the search found."""
     missed: Sequence[str]
+    searches: Sequence[Search]
+    """For each profile, what its cases leave alive."""
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"folder": str(self.folder)}
@@ -72,10 +74,13 @@ def generate(
     *,
     descriptors: Names = (),
     seed: str = "1",
+    search: bool = True,
+    progress: Progress | None = None,
 ) -> GeneratedSet:
     """Write a complete set for one model into a new or empty folder, whole or not at all.
 
     `descriptors` are descriptor files, photos or folders of them. By default our photos serve.
+    Without `search` no mutants are run, which is much quicker and gives a weaker set.
     """
     check_vacant(output)
     model = safely_named(model if isinstance(model, Model) else rcfc.load_model(model))
@@ -83,10 +88,15 @@ def generate(
     recipe = recipe_for(model, _read_photos(files, model), str(seed))
     recipe = replace(recipe, pictures=dict(islice(_read_pictures(files), _MAX_PICTURES)))
     cases = make_cases(recipe)
+    searches = []
+    for profile in all_profiles():
+        if search and profile.searched and profile.serves(model):
+            found, record = search_profile(profile, recipe, model, cases, progress)
+            cases += found
+            searches.append(record)
+    name = f"{model.name}, seed {seed}"
     with new_folder(output) as folder:
-        write_files(
-            folder, render_vectors(f"{model.name}, seed {seed}", [model], cases, recipe.pool)
-        )
+        write_files(folder, render_vectors(name, [model], cases, recipe.pool, searches=searches))
         for profile in all_profiles():
             if own := [case for case in cases if case.operation.profile == profile.name]:
                 profile.write_hardware(folder / "hardware", model, own)
@@ -95,8 +105,24 @@ def generate(
     missed = [goal for goal, found in goals.items() if not found]
     sections = dict(model.hashes)
     return GeneratedSet(
-        Path(output), model.name, sections, recipe.seed, len(cases), reached, missed
+        Path(output), model.name, sections, recipe.seed, len(cases), reached, missed, searches
     )
+
+
+def search_profile(
+    profile: Profile,
+    recipe: Recipe,
+    model: Model,
+    cases: Iterable[Case],
+    progress: Progress | None = None,
+) -> tuple[list[Case], Search]:
+    """The cases that the profile's hunts add for one model, and what survives even those."""
+    own = cases_of(profile, model, cases)
+    searcher = Searcher(profile, model, own)
+    rng = recipe.rng("hunt", profile.name, model.name)
+    hunt = profile.hunter(model, rng, recipe.pool, searcher.trial.bench) if profile.hunter else None
+    record = searcher.run(hunt, lambda alive: progress and progress(profile.name, alive))
+    return [case for case in searcher.cases.values() if case not in own], record
 
 
 def make_cases(recipe: Recipe) -> list[Case]:
@@ -118,25 +144,6 @@ def golden_photos() -> dict[str, Descriptors]:
     return dict(zip(PHOTOS, rows.reshape(len(PHOTOS), -1, DESCRIPTOR_LENGTH), strict=True))
 
 
-def golden_recipe() -> Recipe:
-    photos = golden_photos()
-    pool = np.vstack(list(photos.values()))
-    models = [*map(rcfc.load_model, SHIPPED), *special_models(pool)]
-    shapes = dict.fromkeys([*((model.k, model.d) for model in models), (MAX_K, MAX_D)])
-    return Recipe("golden", models, list(shapes), pool, photos, golden=True)
-
-
-def render_golden(recipe: Recipe, only: Collection[str] = ()) -> dict[str, bytes]:
-    """The golden set's files. With `only`, other profiles keep the cases that they have on disk."""
-    remade = [profile for profile in all_profiles() if not only or profile.name in only]
-    others = (
-        op for profile in all_profiles() if profile not in remade for op in profile.operations
-    )
-    kept = {f"{op.name}.json": (GOLDEN / f"{op.name}.json").read_bytes() for op in others}
-    cases = [case for profile in remade for case in profile.published_cases(recipe)]
-    return render_vectors("golden", recipe.models, cases, recipe.pool, golden=True, kept=kept)
-
-
 def _read_photos(files: Iterable[Path], model: Model) -> dict[str, Descriptors]:
     """Numbered in the order given: a file's name need not be fit for an id."""
     photos, total = {}, 0
@@ -154,7 +161,3 @@ def _read_pictures(files: Iterable[Path]) -> Iterator[tuple[str, NDArray[np.uint
         if not is_descriptor_file(path):
             samples = read_samples(path)
             yield str(number), samples if samples.size <= _MAX_SAMPLES else read_grey(samples)
-
-
-if __name__ == "__main__":
-    write_files(GOLDEN, render_golden(golden_recipe(), sys.argv[1:]))

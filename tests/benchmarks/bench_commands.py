@@ -23,7 +23,7 @@ LINES = (
     "rcfc evaluate manifest.csv",
     "rcfc convert all.npy -o all.csv",
     "rcfc convert all.csv -o all.bvecs",
-    "rcfc-conform generate -o vectors --descriptors in",
+    "rcfc-conform generate --no-search -o vectors --descriptors in",
     "rcfc-conform run --vectors vectors --self-test",
     "rcfc model train in -o own.rcfm",
 )

@@ -28,7 +28,7 @@ def failing(request, tmp_path_factory):
     folder, vectors = tmp_path_factory.mktemp("bundle"), None
     bundle = RELEASED / "failing.zip" if request.param == "released" else folder / "run.zip"
     if request.param == "generated":
-        vectors = rcfc_conformance.generate(folder / "set", "toy").folder
+        vectors = rcfc_conformance.generate(folder / "set", "toy", search=False).folder
     if request.param != "released":
         rcfc_conformance.run([*UNRULY, "abort-on-invalid"], vectors=vectors, bundle=bundle)
     failures = {case.id for case in judge(bundle, diagnose=False).failures}

@@ -48,6 +48,17 @@ def test_the_set_holds_the_users_pictures_and_what_the_report_says(made):
     assert (folder / "hardware" / "case1" / "gradients.hex").exists()
 
 
+def test_the_search_adds_cases_and_records_what_survives(made):
+    folder, _, report = made
+    vectors = load_vectors(folder)
+    assert json.loads(json.dumps([one.as_json() for one in vectors.searches])) == report["searches"]
+    encoder = vectors.searches[0]
+    assert 0 < len(encoder.survivors) < encoder.harmless < encoder.mutants
+    assert any(case.name.startswith("mutant-") for case in vectors.cases)
+    lines = conform("run", "--vectors", folder, "--self-test").stdout.splitlines()
+    assert sum(line.startswith("Survivors: ") for line in lines) == 1
+
+
 def test_run_certifies_against_it(made):
     assert "conforms" in conform("run", "--vectors", made[0], "--self-test").stdout
 
@@ -59,7 +70,9 @@ def test_a_seed_gives_the_same_bytes_also_into_an_empty_folder(made, tmp_path):
 
 def test_missed_goals_are_named_and_seeds_differ(tmp_path):
     for seed in "ab":
-        result = conform("generate", "-o", tmp_path / seed, "--model", "toy", "--seed", seed)
+        result = conform(
+            "generate", "-o", tmp_path / seed, "--model", "toy", "--seed", seed, "--no-search"
+        )
         # The toy's projection is exact, so no input can expose its rounding.
         assert "rounding-projected" in result.stdout.partition("missed")[2]
     assert len({(tmp_path / seed / "encode.json").read_bytes() for seed in "ab"}) == 2

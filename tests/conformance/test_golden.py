@@ -12,7 +12,7 @@ from rcfc.core.signature import capacity, pack
 from rcfc.core.tables import PRECISION_SHIFTS, PROJECTED_LIMIT, PROJECTION_SHIFTS
 from rcfc.models import SHIPPED
 from rcfc.models.floats import dequantise
-from rcfc_conformance.generation import golden_recipe, render_golden
+from rcfc_conformance.golden import golden_recipe, render_golden
 from rcfc_conformance.profiles.signature_encoder.hard.misrounding import Misrounding
 from rcfc_conformance.profiles.signature_encoder.levels import Reference
 from rcfc_conformance.profiles.signatures import descriptors_of, signature_of

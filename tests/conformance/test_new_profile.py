@@ -19,7 +19,7 @@ def counter(most):
 def test_a_new_profile_is_generated_run_fuzzed_and_reported(tmp_path, monkeypatch):
     monkeypatch.setitem(profiles.MODULES, "counter", "tests.conformance.counting_profile")
 
-    vectors = rcfc_conformance.generate(tmp_path / "set", "toy").folder
+    vectors = rcfc_conformance.generate(tmp_path / "set", "toy", search=False).folder
     assert "count/k8d8/of-8" in conform("list", "--vectors", vectors, "--profile", "counter").stdout
     assert rcfc_conformance.run(counter(8), vectors=vectors).conforms
     # The golden set knows nothing of it, and must not pass it on fresh cases alone.

@@ -76,7 +76,7 @@ def test_generate_works_for_a_small_model_with_a_real_local_codec(tmp_path, toy,
 
 
 def assert_generates(model, folder):
-    made = rcfc_conformance.generate(folder, model)
+    made = rcfc_conformance.generate(folder, model, search=False)
     assert len(load_vectors(folder).cases) == made.cases
     options = {"vectors": folder, "profiles": "query", "max_descriptors": 300}
     found = rcfc_conformance.run(rcfc_conformance.respond, **options)

@@ -83,7 +83,8 @@ def test_vendor_who_keeps_their_own_floats_conforms(preprocessing, whiten, vendo
     importing = "model", "import", floats, "-o", model, "--descriptors", own
     assert CliRunner().invoke(main, list(map(str, importing))).exit_code == 0
     vectors, page = tmp_path / "vectors", tmp_path / "report.html"
-    commands.conform("generate", "--model", model, "--descriptors", own, "-o", vectors)
+    search = "--search" if whiten and preprocessing == "root" else "--no-search"
+    commands.conform("generate", "--model", model, "--descriptors", own, "-o", vectors, search)
     adapter = command_of("vlfeat", "--floats", floats)
     report = commands.report(
         "run", "--vectors", vectors, "--level", "tolerant", "--html", page, "--", *adapter

@@ -170,7 +170,7 @@ def test_generate_takes_the_users_photos(tmp_path):
     small, large = samples_of(CASES["colour-squares"].input), np.zeros((1100, 1000), np.uint8)
     for name, samples in (("a.png", small), ("b.png", large)):
         Image.fromarray(samples).save(tmp_path / name)
-    rcfc_conformance.generate(tmp_path / "set", "toy", descriptors=[tmp_path])
+    rcfc_conformance.generate(tmp_path / "set", "toy", descriptors=[tmp_path], search=False)
     made = {case.id: case for case in load_vectors(tmp_path / "set").cases}
     assert np.array_equal(samples_of(made["extract/any/photo-1"].input), read_samples(small))
     assert samples_of(made["extract/any/photo-2"].input).shape == (640, 582)

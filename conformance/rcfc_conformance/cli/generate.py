@@ -32,6 +32,11 @@ from rcfc.toolkit import (
 )
 @click.argument("more_sources", type=PATH, nargs=-1, metavar="")
 @click.option("--seed", default="1", show_default=True, help="Any text.")
+@click.option(
+    "--search/--no-search",
+    default=True,
+    help="Put the specification's mutants to the cases, which takes minutes. On by default.",
+)
 @json_option
 def generate(
     sources: tuple[Path, ...], more_sources: tuple[Path, ...], as_json: bool, **options: Any
@@ -40,7 +45,18 @@ def generate(
 
     `run --vectors FOLDER` accepts the set. FOLDER/hardware has C headers and $readmemh files.
     """
-    made = rcfc_conformance.generate(descriptors=sources + more_sources, **options)
+    from tqdm import tqdm
+
+    # With `disable=None` it shows only on a terminal.
+    with tqdm(bar_format="{desc} [{elapsed}]", leave=False, delay=0.5, disable=None) as line:
+
+        def show(profile: str, alive: int) -> None:
+            line.set_description_str(f"{profile}: {counted(alive, 'mutant')} alive", refresh=False)
+            line.update()
+
+        made = rcfc_conformance.generate(
+            descriptors=sources + more_sources, progress=show, **options
+        )
     if as_json:
         emit_json(made.as_json())
         return
@@ -53,4 +69,7 @@ def generate(
         lines.append(
             "Another --seed or other descriptors may reach them, unless the model rules them out."
         )
+    lines += [f"{search}." for search in made.searches]
+    if any(search.survivors for search in made.searches):
+        lines.append(f"{made.folder / 'index.json'} describes each survivor.")
     emit_lines(lines)

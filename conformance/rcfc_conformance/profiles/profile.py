@@ -27,10 +27,14 @@ from rcfc_conformance.protocol.terms import FRESH
 
 if TYPE_CHECKING:
     from rcfc_conformance.profiles.random_requests import RequestDrawer
+    from rcfc_conformance.specification.bench import Bench
+    from rcfc_conformance.specification.mutants import Mutant
 
 FRESH_COUNT = 12
 UNSEEN = "Answers that are stored, or right only on the published vectors."
 """What an ordinary fresh case looks for."""
+Hunt = Callable[["Mutant"], Iterable[Case]]
+"""Gives cases that are likely to kill a mutant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +107,13 @@ class Profile:
     limits: tuple[Limit, ...] = ()
     examiners: Sequence[Examiner] = ()
     """For the operations whose failures can be read better than by the defaults."""
+
+    searched: tuple[str, ...] = ()
+    """The prefixes of the clauses whose mutants are put to its cases. With none, none are."""
+    patience: int | None = None
+    """How many cases a mutant may escape before the search gives it up. None is all of them."""
+    hunter: Callable[[Model, Random, Descriptors, Bench], Hunt] | None = None
+    """Makes the hunt for the mutants that the ordinary cases of one model leave alive."""
 
     def limits_among(self, names: Collection[str]) -> list[Limit]:
         return [limit for limit in self.limits if limit.name in names]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from rcfc.toolkit import MAX_DESCRIPTORS
+from rcfc.toolkit import MAX_DESCRIPTORS, counted
 from rcfc_conformance.diagnosis import Diagnosis
 from rcfc_conformance.diagnosis.clues import Suspect
 from rcfc_conformance.drivers.adapter import SELF_TEST, Subject
@@ -19,6 +19,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.measures import Measurement
 from rcfc_conformance.protocol.messages import Fields
+from rcfc_conformance.protocol.survivors import Search, Unseen, unseen
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     EDITION,
@@ -26,6 +27,7 @@ from rcfc_conformance.protocol.terms import (
     FAIL,
     NOT_RUN,
     PASS,
+    RUNS,
     Level,
     Outcome,
     Verdict,
@@ -167,6 +169,10 @@ class Report:
     shrunk: ShrunkReport | None
     causes: Sequence[CauseReport]
     clauses: Sequence[ClauseReport]
+    survivors: Sequence[Unseen]
+    """The mistakes that the published cases are not known to expose, within this scope."""
+    unsearched: Mapping[str, Sequence[str]]
+    """For each profile, the models in scope for which the set does not say what survives."""
     implementation: Implementation
     runner: Mapping[str, str]
     specification: Specification
@@ -199,6 +205,22 @@ class Report:
         return [*map(str, self.measurements), reached]
 
     @property
+    def survivors_line(self) -> str | None:
+        """What a pass leaves open, in a sentence."""
+        if not (self.survivors or self.unsearched):
+            return None
+        parts = []
+        if self.survivors:
+            clauses = Counter(survivor.clause for survivor in self.survivors).most_common(3)
+            parts.append(
+                f"{counted(len(self.survivors), 'mutant')} of the specification would pass the "
+                f"published cases of some model in scope, most in {', '.join(dict(clauses))}"
+            )
+        if self.unsearched:
+            parts.append(f"none were sought for some models of {', '.join(self.unsearched)}")
+        return f"Survivors: {'; '.join(parts)}. The JSON and HTML reports list them."
+
+    @property
     def failures(self) -> list[CaseReport]:
         """The cases that went wrong: the most telling first, and each kind before a repeat."""
         wrong = [case for case in self.cases if case.went_wrong]
@@ -228,6 +250,7 @@ class Report:
                 "shrunk": self.shrunk and asdict(self.shrunk),
                 "causes": [asdict(cause) for cause in self.causes],
                 "clauses": [asdict(clause) for clause in self.clauses],
+                "survivors": [asdict(survivor) for survivor in self.survivors],
                 "specification": asdict(self.specification),
                 "lab": asdict(self.lab),
                 "implementation": asdict(self.implementation),
@@ -245,6 +268,7 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
     )
     reached = lowest_level(*(result.level for result in graded)) if graded else None
     margin = max((result.margin for result in graded), default=0.0)
+    searches, unsearched = _searches_in_scope(plan)
     return Report(
         verdict=judgement.verdict,
         self_test=record.subject.way == SELF_TEST,
@@ -265,6 +289,8 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
         shrunk=ShrunkReport.of(diagnosis.shrunk) if diagnosis.shrunk else None,
         causes=[CauseReport.of(cause, count) for cause, count in causes.most_common()],
         clauses=_count_clauses(judgement),
+        survivors=unseen(searches, scope.max_descriptors),
+        unsearched=unsearched,
         implementation=Implementation(
             **asdict(record.subject), name=plan.claim.name, version=plan.claim.version
         ),
@@ -310,6 +336,19 @@ def _describe_scope(plan: Plan) -> str:
     return "; ".join(parts)
 
 
+def _searches_in_scope(plan: Plan) -> tuple[list[Search], dict[str, list[str]]]:
+    """The set's searches for the profiles and models in scope, and the models that have none."""
+    recorded = {(search.profile, search.model): search for search in plan.vectors.searches}
+    searches, missing = [], dict[str, list[str]]()
+    for profile in map(get_profile, plan.scope.profiles):
+        for model in filter(profile.serves, plan.scope.models):
+            if search := recorded.get((profile.name, model.name)):
+                searches.append(search)
+            else:
+                missing.setdefault(profile.name, []).append(model.name)
+    return searches, missing
+
+
 def _count_clauses(judgement: Judgement) -> list[ClauseReport]:
     plan, tally = judgement.record.plan, ClauseTally()
     for result in judgement.results:
@@ -324,6 +363,7 @@ def _count_clauses(judgement: Judgement) -> list[ClauseReport]:
 def _quantities(case: Case) -> Mapping[str, object]:
     """The numbers of a request, and the lengths of its arrays."""
     sizes = {name: len(value) for name, value in case.input.items() if isinstance(value, list)}
+    sizes.pop(RUNS, None)
     if "descriptors" in case.input:
         sizes["descriptors"] = case.descriptor_count
     return {**case.input, **sizes}

@@ -42,6 +42,8 @@ def summary_lines(report: Report, every_failure: bool = False) -> Iterator[str]:
         yield f"Cause of {counted(cause.cases, 'failure')}: {cause.name}{clause}. {cause.text}"
     yield from report.level_lines
     yield from report.notes
+    if report.survivors_line and not report.failures:
+        yield report.survivors_line
     yield f"Scope: {report.scope}."
     if report.self_test:
         yield "This is a self-test: our codec against our vectors. It says nothing of any other."

@@ -77,7 +77,7 @@ class Proof:
             theirs = self._read(wrong, fuel_for_mutant(self._right.meter.spent))
         except Exception:
             return None
-        return SAME_TABLES if theirs == ours else None
+        return SAME_TABLES if all(map(_serves, theirs, ours)) else None
 
     @cached_property
     def _readers(self) -> frozenset[str]:
@@ -97,6 +97,13 @@ class Proof:
         program.meter.start(fuel, math.inf)
         loaded = (program.load(reader, *arguments) for reader, arguments in self.analysis.loads)
         return [_only(self.analysis.fields_read, contents(part)) for part in loaded]
+
+
+def _serves(theirs: Any, ours: Any) -> bool:
+    """A section is read from its start, so more bytes after it do no harm."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return all(_serves(theirs.get(name), part) for name, part in ours.items())
+    return bool(theirs.startswith(ours) if isinstance(theirs, bytes) else theirs == ours)
 
 
 def _only(fields: set[str], value: Any) -> Any:

@@ -67,13 +67,14 @@ class Trial:
                 return
 
 
-def trial_for(cases: Sequence[Case], domain: Domain, bench: Bench | None = None) -> Trial:
-    """A trial, not yet begun, of all the code that the operations of these cases run."""
-    bench, examples = bench or Bench(), {}
+def trial_for(cases: Sequence[Case], domain: Domain, clauses: tuple[str, ...] = ("",)) -> Trial:
+    """A trial, not yet begun, of the code that these cases run, in clauses with these prefixes."""
+    bench, examples = Bench(), {}
     for case in reversed(cheapest_first(cases)):
         if not case.is_invalid:
             examples[case.operation] = case
-    return Trial(bench.mutants(examples.values()), bench, Proof(examples, domain, bench.right))
+    mutants = [m for m in bench.mutants(examples.values()) if m.clause.startswith(clauses)]
+    return Trial(mutants, bench, Proof(examples, domain, bench.right))
 
 
 def survivors(cases: Sequence[Case], domain: Domain, patience: int | None = None) -> list[Mutant]:

@@ -7,7 +7,7 @@ must never cost an implementation its verdict.
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -23,12 +23,15 @@ from rcfc_conformance.profiles import all_operations
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.messages import Fields
+from rcfc_conformance.protocol.survivors import Search
 from rcfc_conformance.vectors.records import case_from_json, check_ids
 
 GOLDEN = Path(rcfc_vectors.__file__).parent
 FORMAT = 1
 INDEX = "index.json"
 POOL = "descriptors.bin"
+RUNS_SUFFIX = ".runs"
+"""Cases with `runs` have a file of their own, which a reader that knows only `repeat` passes by."""
 MAX_FILE_BYTES = 1 << 30
 
 # The hash of each released golden set, with the edition of its cases.
@@ -48,13 +51,15 @@ class VectorSet:
     """Whether the cases cover their profiles, so that passing them can mean conformance."""
     files: Mapping[str, bytes]
     """The set as it was read, for a bundle to carry. Empty for the golden set."""
+    searches: Sequence[Search] = ()
+    """What the cases leave alive, for each profile and model that was searched."""
 
     def as_of(self, edition: int, digest: str) -> Self:
         """The golden set as an earlier release had it, under the hash that it had then."""
         cases = [case for case in self.cases if case.edition <= edition]
         in_use = {case.model.name for case in cases if case.model}
         models = {name: model for name, model in self.models.items() if name in in_use}
-        return replace(self, digest=digest, models=models, cases=cases)
+        return replace(self, digest=digest, models=models, cases=cases, searches=())
 
 
 def load_vectors(folder: PathLike | None = None) -> VectorSet:
@@ -93,7 +98,7 @@ def read_vectors(root: Path, read: Callable[[str], bytes], trusted: bool = False
             if not entry["sections"].items() <= models[name].hashes.items():
                 raise InputError("is not the model that these vectors were made with")
     cases, operations = [], all_operations()
-    for name in (name for name in index["files"] if name.endswith(".json")):
+    for name in (name for name in index["files"] if name.endswith((".json", RUNS_SUFFIX))):
         with naming(root / name):
             for stored in _parse(files[name], None if trusted else "cases")["cases"]:
                 try:
@@ -111,7 +116,8 @@ def read_vectors(root: Path, read: Callable[[str], bytes], trusted: bool = False
         raise InputError(f"{root / POOL}: is not one or more descriptors of 128 bytes")
     digest = hashlib.sha256(files[INDEX]).hexdigest()
     pool = pool.reshape(-1, DESCRIPTOR_LENGTH)
-    return VectorSet(index["name"], digest, models, cases, pool, index["complete"], files)
+    searches = list(map(Search.from_json, index.get("searches", ())))
+    return VectorSet(index["name"], digest, models, cases, pool, index["complete"], files, searches)
 
 
 def _parse(data: bytes, definition: str | None) -> Fields:

@@ -14,9 +14,12 @@ from rcfc import Model
 from rcfc.toolkit import SHIPPED, SIGNATURE
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.protocol.case import Case
-from rcfc_conformance.vectors.reading import FORMAT, INDEX, POOL
+from rcfc_conformance.protocol.survivors import Search
+from rcfc_conformance.protocol.terms import RUNS
+from rcfc_conformance.vectors.reading import FORMAT, INDEX, POOL, RUNS_SUFFIX
 from rcfc_conformance.vectors.records import case_as_json, check_ids
 
+_SURVIVOR = re.compile(r'\{\n +"id": ".*?\n +\}', re.DOTALL)
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
@@ -29,6 +32,7 @@ def render_vectors(
     golden: bool = False,
     complete: bool = True,
     kept: Mapping[str, bytes] | None = None,
+    searches: Sequence[Search] = (),
 ) -> dict[str, bytes]:
     """The files of a set, by name.
 
@@ -48,9 +52,10 @@ def render_vectors(
         stored = case_as_json(case) | {"expected": case.expected}
         if stages := case.operation.stored_stages(case):
             stored["stages"] = stages
-        lines.setdefault(case.operation.name, []).append(json.dumps(stored, separators=(",", ":")))
-    for operation, texts in lines.items():
-        files[f"{operation}.json"] = ('{"cases":[\n' + ",\n".join(texts) + "\n]}\n").encode()
+        file = case.operation.name + (RUNS_SUFFIX if RUNS in case.input else ".json")
+        lines.setdefault(file, []).append(json.dumps(stored, separators=(",", ":")))
+    for file, texts in lines.items():
+        files[file] = ('{"cases":[\n' + ",\n".join(texts) + "\n]}\n").encode()
     files |= kept or {}
     hashes = {file: hashlib.sha256(files[file]).hexdigest() for file in sorted(files)}
     index = {
@@ -60,7 +65,11 @@ def render_vectors(
         "models": entries,
         "files": hashes,
     }
-    return files | {INDEX: (json.dumps(index, indent=1) + "\n").encode()}
+    if searches:
+        index["searches"] = [search.as_json() for search in searches]
+    # Each survivor takes one line, as each case does.
+    text = _SURVIVOR.sub(lambda one: json.dumps(json.loads(one[0])), json.dumps(index, indent=1))
+    return files | {INDEX: (text + "\n").encode()}
 
 
 def models_for(cases: Iterable[Case], models: Sequence[Model]) -> list[Model]:

@@ -18,5 +18,8 @@ PROFILE = Profile(
     causes.name_causes,
     hardware.write,
     measure=FIDELITY,
+    searched=("MOD", "ENC", "STR"),
+    patience=4,
+    hunter=suite.hunter,
     examiners=(examiner.EncodeExaminer(ENCODE),),
 )

@@ -113,7 +113,7 @@ class EncodeExaminer(Examiner):
         for t, row in enumerate(
             [*own, *_on_an_edge(pool[:_POOL_SEARCHED], case.model)[:_EDGE_PROBES]]
         ):
-            alone = {**case.input, "descriptors": row.tobytes().hex()}
+            alone = {**case.request, "descriptors": row.tobytes().hex()}
             yield _unlimited(alone)
             if t < len(own):
                 yield alone | {"budget": stream_size(*case.shape, 2 + t % 3)}

@@ -68,6 +68,18 @@ def give(analysis: Analysis, tables: SignatureTables) -> None:
             and _is(mutant, "clamp-u")
         ),
     )
+    least_factor = (math.isqrt(int(tables.precision.min()) << 32) * int(tables.gain.min())) >> 24
+    analysis.excuse(
+        "Every factor has over 21 bits, so the second shift is above 0 unless all values are 0.",
+        lambda mutant: (
+            least_factor >> 21 > 0
+            and mutant.block.label == "selection_keys/narrow-2"
+            and (
+                mutant.id.endswith("- width, 1)")
+                or (_site(mutant).endswith("- width") and _is(mutant, "wrap-u"))
+            )
+        ),
+    )
     analysis.excuse(
         "The last two Gaussians have the same shift.",
         lambda mutant: (
@@ -121,7 +133,11 @@ def _keeps_roots(mutant: Mutant, tables: SignatureTables) -> bool:
     if mutant.block.name not in ("preprocess", "selection_keys"):
         return False
     if text == _QUOTIENT and kind is faults.DIVISION:
-        return all(math.isqrt(step(1 << 56, n)) == math.isqrt((1 << 56) // n) for n in _SUMS)
+        return _keeps_factors(lambda n: math.isqrt(step(1 << 56, n)))
+    if text == _QUOTIENT:
+        return _keeps_factors(lambda n: math.isqrt(max(step((1 << 56) // n), 0)))
+    if text in (f"isqrt({_QUOTIENT})", "factor") and kind is faults.VALUE:
+        return _keeps_factors(lambda n: step(math.isqrt((1 << 56) // n)))
     radicands: dict[str, Iterable[int]] = {
         _QUOTIENT: ((1 << 56) // n for n in _SUMS),
         "x << 32": (x << 32 for x in range(256)),
@@ -133,3 +149,14 @@ def _keeps_roots(mutant: Mutant, tables: SignatureTables) -> bool:
     if kind is faults.ROOT and operands:
         return all(step(x) == math.isqrt(x) for x in operands)
     return False
+
+
+def _keeps_factors(factor_of: Callable[[int], int]) -> bool:
+    """Whether a wrong `factor` still gives the right value for every byte within every sum."""
+    roots = [math.isqrt(x << 32) for x in range(256)]
+    for total in _SUMS:
+        ours, theirs = math.isqrt((1 << 56) // total), factor_of(total)
+        for root in roots[: total + 1] if ours != theirs else ():
+            if (root * ours + (1 << 23)) >> 24 != (root * theirs + (1 << 23)) >> 24:
+                return False
+    return True

@@ -1,4 +1,4 @@
-"""How far the values of ENC-3 and ENC-4 can go for one model, proved in integers from its tables."""
+"""How far the values of ENC-3 and ENC-4 can go for one model, proved from its tables."""
 
 import math
 from typing import NamedTuple, Self

@@ -12,8 +12,11 @@ import numpy as np
 from rcfc import Model
 from rcfc.toolkit import DEFAULT_MODEL, SHIPPED, stream_size
 from rcfc_conformance.profiles.draws import Descriptors, Random, between, draw_descriptors, seeded
-from rcfc_conformance.profiles.profile import FRESH_COUNT, UNSEEN, FreshRecipe, Recipe
+from rcfc_conformance.profiles.editions import editions
+from rcfc_conformance.profiles.profile import FRESH_COUNT, UNSEEN, FreshRecipe, Hunt, Recipe
 from rcfc_conformance.profiles.signature_encoder import cases, hard, judge_cases
+from rcfc_conformance.profiles.signature_encoder.hard import cancelling, near_ties
+from rcfc_conformance.profiles.signature_encoder.hard.crowd import Crowd
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
 from rcfc_conformance.protocol.case import Case, make_case
 from rcfc_conformance.protocol.messages import Fields
@@ -21,6 +24,7 @@ from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 
 if TYPE_CHECKING:
     from rcfc_conformance.profiles.random_requests import RequestDrawer
+    from rcfc_conformance.specification.bench import Bench
 
 _Maker = Callable[[Model, Random, Descriptors], Iterator[Case]]
 
@@ -36,6 +40,7 @@ _SPECIAL_MAKERS: dict[str, tuple[_Maker, ...]] = {
     "broad-k8d128": (cases.largest_count,),
     "odd-k24d40": (cases.budgets,),
 }
+_ARITHMETIC = "ENC-6 ENC-2 ENC-3 ENC-4 ENC-5 ENC-7"
 _MOST_RANDOM_DESCRIPTORS = 2100
 
 
@@ -57,7 +62,13 @@ def published(recipe: Recipe) -> Iterator[Case]:
                 yield case
 
 
-def fresh(recipe: FreshRecipe) -> Iterator[Case]:
+def hunter(model: Model, rng: Random, pool: Descriptors, bench: "Bench") -> Hunt:
+    from rcfc_conformance.profiles.signature_encoder.hard.hunting import Hunter
+
+    return Hunter(model, rng, pool, bench)
+
+
+def _first_fresh(recipe: FreshRecipe) -> Iterator[Case]:
     model, rng = recipe.model, recipe.rng
     clauses = [f"ENC-{number}" for number in range(2, 11)]
     for number in range(FRESH_COUNT):
@@ -83,6 +94,34 @@ def _fullest(recipe: FreshRecipe) -> Case:
     rows[[0, between(rng, 1, count - 2), -1]] = draw_descriptors(rng, recipe.pool, 3)
     why = "A buffer or a counter that silently drops descriptors."
     return cases.encode_case(f"count-{count}", "ENC-1 ENC-6", why, model, rows)
+
+
+def _hard_fresh(recipe: FreshRecipe) -> Iterator[Case]:
+    """The shapes that the hunts find, on inputs that nobody has seen."""
+    model = recipe.model
+    rng = seeded(recipe.seed, "hard", model.name)
+    crowd = Crowd.of(
+        model, np.vstack([draw_descriptors(rng, recipe.pool, 1024), cases.axis_rows(model)])
+    )
+    why = "Any error in a term, however small, where many terms cancel to next to nothing."
+    for total, gaussian in enumerate(rng.permutation(crowd.heaviest()[:8])[:2].tolist()):
+        column = cancelling.Column(gaussian, between(rng, 0, model.d - 1))
+        nearest = np.argsort(-crowd.posteriors[:, gaussian], kind="stable")[:16].tolist()
+        runs = cancelling.cancel(crowd, cancelling.Runs([], []).then(nearest), column, total)
+        yield runs.found(crowd).as_case(f"cancelling-{total}", _ARITHMETIC, why, model)
+    why = "A running sum that is too narrow, or a float, where long runs of large terms cancel."
+    most = recipe.capacity if recipe.first_model else LEAST_CAPACITY
+    height = (1 << 54) * (-1) ** between(rng, 0, 1)
+    for column, runs in islice(cancelling.round_trips(crowd, height, most), 1):
+        runs = cancelling.cancel(crowd, runs, column, between(rng, 0, 1))
+        yield runs.found(crowd).as_case("round-trip", "ENC-6 ENC-7", why, model)
+    if recipe.first_model:
+        why = "Any error in a key, however small, where two large keys are all but equal."
+        found = near_ties.near_tie(model, rng, draw_descriptors(rng, recipe.pool, 24))
+        yield found.as_case("near-tie", "ENC-8 ENC-10", why, model)
+
+
+fresh = editions(_first_fresh, _hard_fresh)
 
 
 def random_request(drawer: "RequestDrawer") -> Fields:

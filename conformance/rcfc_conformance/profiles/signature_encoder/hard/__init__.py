@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from rcfc import Model
 from rcfc_conformance.profiles.draws import Descriptors, Random
-from rcfc_conformance.profiles.signature_encoder.cases import encode_case
 from rcfc_conformance.profiles.signature_encoder.hard import selection, signs
 from rcfc_conformance.profiles.signature_encoder.hard.crowd import Crowd
 from rcfc_conformance.protocol.case import Case

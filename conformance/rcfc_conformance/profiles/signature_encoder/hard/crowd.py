@@ -1,6 +1,6 @@
 """The descriptors that a search picks from, with what each adds to the gradients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -75,6 +75,13 @@ class Crowd:
     def gradients(self, chosen: list[int] | slice) -> Table:
         return sum_gradients(self.projected[chosen], self.posteriors[chosen], self.tables)
 
+    def nearest_row(self, gaussian: int) -> Descriptors:
+        """A descriptor near a Gaussian's mean, even one that no row of the crowd reaches."""
+        tables = self.tables
+        precision, mean = tables.precision[gaussian], tables.mean[gaussian]
+        start = self.rows[((self.projected - mean) ** 2 @ precision).argmin()]
+        return descend(tables, start, gaussian, lambda deviations: deviations**2 @ precision)
+
     def heaviest(self) -> list[int]:
         """The Gaussians, by falling sum of posteriors."""
         order: list[int] = np.argsort(-self.posteriors.sum(axis=0), kind="stable").tolist()
@@ -89,6 +96,29 @@ def sum_gradients(projected: Table, posteriors: Table, tables: SignatureTables) 
 def projection_sums(rows: Descriptors, tables: SignatureTables) -> Table:
     """The sums of ENC-3 before their shift, which float64 holds exactly."""
     return (preprocess(rows, tables) @ tables.projection.T).astype(np.int64)
+
+
+def descend(
+    tables: SignatureTables,
+    row: Descriptors,
+    gaussian: int,
+    excess_of: Callable[[Table], Table],
+    is_done: Callable[[Table], object] = lambda _: False,
+) -> Descriptors:
+    """Change one component at a time, to lessen some measure of y − μ."""
+    moves = np.vstack([size * np.eye(len(row), dtype=np.int64) for size in (-16, -2, 2, 16)])
+    origin, least = tables.offset + tables.mean[gaussian], None
+    for _ in range(500):
+        rows = (row + moves).clip(0, 255).astype(np.uint8)
+        deviations = (projection_sums(rows, tables) >> tables.projection_shift) - origin
+        excess = excess_of(deviations)
+        best = excess.argmin()
+        if least is not None and excess[best] >= least:
+            break
+        row, least = rows[best], excess[best]
+        if is_done(deviations[best]):
+            break
+    return row
 
 
 def _ending_in_halves(tables: SignatureTables, rng: Random, rows: Descriptors) -> Descriptors:

@@ -37,6 +37,7 @@ from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 from rcfc_conformance.specification import faults
 from rcfc_conformance.specification.bench import Bench
 from rcfc_conformance.specification.blocks import needed_by
+from rcfc_conformance.specification.limits import RunawayError
 from rcfc_conformance.specification.mutants import Mutant
 from rcfc_conformance.specification.program import Program
 from rcfc_conformance.specification.spans import Span
@@ -46,7 +47,7 @@ _WITNESSES = 10
 # How many rows are screened, by the clause of the mutant. It follows the cost of one.
 _SCREENED = {"ENC-2": 1200, "ENC-3": 200, "ENC-4": 2400, "ENC-5": 2400}
 _BASES = 24
-_TUNINGS = 6
+_TUNINGS = 16
 _TUNED_ROWS = 24
 
 
@@ -75,14 +76,24 @@ class Hunter:
     def crowd(self) -> Crowd:
         """First the rows that are special in some way, and then all kinds in turn."""
         drawn = Crowd.draw(self.model, self.rng, self.pool)
-        spikes = np.eye(DESCRIPTOR_LENGTH, dtype=np.uint8)[:4] * np.uint8([[1], [2], [4], [255]])
+        spikes = np.diag(np.resize(np.array([1, 2, 4, 255], np.uint8), DESCRIPTOR_LENGTH))[:4]
         special = [*range(16), *drawn.posteriors[:, -1].argsort(kind="stable")[-2:]]
         # Sums of a few squares have roots that end in many zeros, and so round exact halves.
         sparse = self.rng.randint(0, 16, (400, DESCRIPTOR_LENGTH), np.uint8) ** 2
         sparse *= self.rng.randint(0, 128, sparse.shape) < self.rng.randint(1, 64, (400, 1))
-        rest = np.vstack([drawn.rows[16:], sparse, axis_rows(self.model)])
-        rows = np.vstack([spikes, drawn.rows[special], self.rng.permutation(rest)])
+        # Only a small sum has a reciprocal root of more than 24 bits.
+        faint = (sparse >> 4) * (self.rng.randint(0, 2, sparse.shape) > 0)
+        rest = np.vstack([drawn.rows[16:], sparse, faint, axis_rows(self.model)])
+        remote = [*self._rarest, self.model.k - 1]
+        reached = [drawn.nearest_row(gaussian) for gaussian in remote]
+        rows = np.vstack([spikes, drawn.rows[special], reached, self.rng.permutation(rest)])
         return Crowd.of(self.model, rows)
+
+    @cached_property
+    def _rarest(self) -> list[int]:
+        """The Gaussians with the largest gains, which ordinary descriptors may never reach."""
+        order: list[int] = np.argsort(-self.tables.gain, kind="stable")[:4].tolist()
+        return order
 
     @cached_property
     def costs(self) -> Table:
@@ -130,7 +141,7 @@ class Hunter:
         near = np.flatnonzero(costs < costs.min() + NEGLIGIBLE_GAP)
         if clause == "ENC-4":
             rivals = costs.argsort(kind="stable")[:2].tolist()
-            split = np.count_nonzero(crowd.posteriors[row]) > 1
+            split = bool(np.count_nonzero(crowd.posteriors[row]) > 1)
             return split and any(spec.cost(y, i, tables) != costs[i] for i in rivals)
         if clause == "ENC-5":
             # A model of the near Gaussians alone, with no axes and their costs as its penalties.
@@ -178,11 +189,15 @@ class Hunter:
         for rows in self._bases:
             for _ in range(2):
                 gradients = fisher_gradients(rows, self.tables)
-                ours, theirs = selection_keys(gradients, self.tables), their_keys(gradients)
+                try:
+                    ours, theirs = selection_keys(gradients, self.tables), their_keys(gradients)
+                except (ArithmeticError, ValueError, RunawayError):
+                    yield Found(rows)
+                    break
                 if found := near_ties.cut_at_swap(self.model, rows, theirs):
                     yield found
                 aim = _likeliest_swap(rank(gradients, self.tables), ours, theirs)
-                if aim is None or len(rows) < _TUNED_ROWS or tunings == 2 * _TUNINGS:
+                if aim is None or len(rows) < _TUNED_ROWS or tunings == _TUNINGS:
                     break
                 pair, error, fixed = aim
                 rows = near_ties.close_gap(
@@ -197,9 +212,14 @@ class Hunter:
         """Inputs to start from. They depend on no mutant, so the right program meets few."""
         crowd = self.crowd
         owned = crowd.rows[crowd.posteriors.argmax(axis=0)]
-        rarest = np.argsort(-self.tables.gain, kind="stable")[:4]
-        bases = [np.vstack([owned[rarest], owned[:4]]), owned[[-1, -1, -1, 0]]]
-        bases += [crowd.rows[[row]] for row in range(22, 28)]
+        ordinary = draw_descriptors(self.rng, self.pool, _TUNED_ROWS)
+        bases = [np.vstack([owned[self._rarest], ordinary]), owned[[-1, -1, -1, 0]]]
+        bases += [row[None] for row in ordinary[:6]]
+        # A posterior of exactly 1 gives gradients whose low bits are all 0.
+        certain = crowd.rows[np.count_nonzero(crowd.posteriors, axis=1) == 1]
+        bases += [
+            self.rng.permutation(certain)[:_TUNED_ROWS] for _ in range(8 * (len(certain) > 0))
+        ]
         bases += [draw_descriptors(self.rng, self.pool, _TUNED_ROWS) for _ in range(_BASES)]
         return [*bases, self._level_rows()]
 

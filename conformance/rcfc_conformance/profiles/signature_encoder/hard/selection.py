@@ -12,7 +12,7 @@ from rcfc_conformance.profiles.signature_encoder.hard.crowd import (
     Crowd,
     Found,
     Goal,
-    projection_sums,
+    descend,
 )
 from rcfc_conformance.profiles.signature_encoder.hard.misrounding import (
     FORMULA_FAULTS,
@@ -111,21 +111,13 @@ def _below_mean(crowd: Crowd, gaussian: int) -> Descriptors:
     precision, shift = tables.precision[gaussian], tables.precision_shift[gaussian]
     # About a third of σ (MOD-6).
     depth = np.array([math.isqrt(value) for value in ((5000 << shift) // precision).tolist()])
-    row: Descriptors = crowd.rows[crowd.posteriors[:, gaussian].argmax()]
-    moves = np.vstack([size * np.eye(len(row), dtype=np.int64) for size in (-16, -2, 2, 16)])
-    origin = tables.offset + tables.mean[gaussian]
-    least = None
-    for _ in range(500):
-        rows = (row + moves).clip(0, 255).astype(np.uint8)
-        deviations = (projection_sums(rows, tables) >> tables.projection_shift) - origin
-        excess = (deviations + depth).clip(0, 1 << 19) ** 2 @ precision
-        best = excess.argmin()
-        if least is not None and excess[best] >= least:
-            break
-        row, least = rows[best], excess[best]
-        if np.all(deviations[best] < -(depth // 8)):
-            break
-    return row
+    return descend(
+        tables,
+        crowd.rows[crowd.posteriors[:, gaussian].argmax()],
+        gaussian,
+        lambda deviations: (deviations + depth).clip(0, 1 << 19) ** 2 @ precision,
+        lambda deviations: np.all(deviations < -(depth // 8)),
+    )
 
 
 def _edge(crowd: Crowd, faulty: Misrounding) -> Found | None:
