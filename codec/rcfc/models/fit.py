@@ -2,6 +2,10 @@
 
 However it is trained, a GMM has about the mean and the variance of its data on each axis. So those
 moments must agree with the projected descriptors', and with what the file's own PCA says of them.
+
+Our stored sample is of one SIFT, and a correct model may be for another, with other keypoints or
+another order of bins. Against that sample, a misfit is therefore no fault if another SIFT explains
+it.
 """
 
 from collections.abc import Iterator
@@ -15,7 +19,7 @@ from numpy.typing import NDArray
 from rcfc.core.tables import PREPROCESSINGS
 from rcfc.errors import InputError
 from rcfc.models.float_file import StatedModel
-from rcfc.models.floats import Floats
+from rcfc.models.floats import FloatModel, Floats
 
 _USUAL_SCALES = {"1": 1, "1/255": 1 / 255, "1/512": 1 / 512, "255": 255, "512": 512}
 
@@ -32,9 +36,24 @@ _ORDINARY = Misfit(descriptors=0.3, own_pca=0.04)
 # A mistake is named only if its correction divides the misfit by this.
 _PLAINLY = 4
 
+# In units of a descriptor's length. Seven kinds of SIFT gave a mean whose square was 0.36 to 0.78,
+# 0.87 to 0.99 with the variance of 32 or 64 axes added, and a misfit of at most 2.3 times the
+# distance between their mean and the sample's.
+_LEAST_MEAN_SQUARE = 0.25
+_ENERGY = (0.5, 1.15)
+_MISFIT_PER_DISTANCE = 3
+_NEARLY_ZERO = 0.05
+# Another SIFT is no excuse where a known mistake would leave less than this share of the misfit.
+_AS_GOOD = 0.7
 
-def check_fit(stated: StatedModel, descriptors: NDArray[np.uint8], *, as_stated: bool) -> list[str]:
-    """Return warnings. Unless `as_stated`, refuse a model that plainly has a known mistake."""
+
+def check_fit(
+    stated: StatedModel, descriptors: NDArray[np.uint8], *, as_stated: bool, own_sift: bool
+) -> list[str]:
+    """Return warnings. Unless `as_stated`, refuse a model that plainly has a known mistake.
+
+    `own_sift` says that the descriptors are the model's owner's, so that it must fit them.
+    """
     found = misfit(stated, descriptors)
     if found.descriptors <= _ORDINARY.descriptors and found.own_pca <= _ORDINARY.own_pca:
         return []
@@ -45,6 +64,11 @@ def check_fit(stated: StatedModel, descriptors: NDArray[np.uint8], *, as_stated:
         if not as_stated:
             raise InputError(f"{message}; correct the file, or insist").suggesting(as_stated=True)
         return [message]
+    is_likeliest = all(
+        other.descriptors > _AS_GOOD * found.descriptors for other in others.values()
+    )
+    if not own_sift and is_likeliest and _suits_another_sift(stated, descriptors, found):
+        return []
     if found.descriptors > _ORDINARY.descriptors:
         return [
             "the GMM does not fit the descriptors: check preprocessing, input_scale and whiten, "
@@ -55,8 +79,7 @@ def check_fit(stated: StatedModel, descriptors: NDArray[np.uint8], *, as_stated:
 
 def misfit(stated: StatedModel, descriptors: NDArray[np.uint8]) -> Misfit:
     floats = stated.folded()
-    mean = floats.weights @ floats.means
-    variance = floats.weights @ (floats.variances + (floats.means - mean) ** 2)
+    mean, variance = _moments(floats)
 
     def against(other_mean: Floats | float, other_variance: Floats | float) -> float:
         with np.errstate(all="ignore"):
@@ -70,6 +93,33 @@ def misfit(stated: StatedModel, descriptors: NDArray[np.uint8]) -> Misfit:
     return Misfit(
         against(projected.mean(axis=0), projected.var(axis=0)),
         against(0, 1 if stated.whiten else claimed),
+    )
+
+
+def _moments(floats: FloatModel) -> tuple[Floats, Floats]:
+    """The mean and the variance of the whole mixture, on each axis."""
+    mean = floats.weights @ floats.means
+    return mean, floats.weights @ (floats.variances + (floats.means - mean) ** 2)
+
+
+def _suits_another_sift(stated: StatedModel, sample: NDArray[np.uint8], found: Misfit) -> bool:
+    """Whether the model describes what every SIFT is: values of one length, none negative."""
+    floats = stated.folded()
+    mean, variance = _moments(floats)
+    rows = floats.preprocess(sample)
+    length = np.linalg.norm(rows, axis=1).mean()
+    scales = np.maximum(np.linalg.norm(floats.components, axis=1), np.finfo(np.float32).tiny)
+    axes = floats.components / scales[:, None]
+    centre = (floats.mean + (mean / scales) @ axes) / length
+    energy = centre @ centre + (variance / scales**2).sum() / length**2
+    distance = np.linalg.norm(centre - rows.mean(axis=0) / length)
+    return bool(
+        np.abs(axes @ axes.T - np.eye(len(axes))).max() < _NEARLY_ZERO
+        and centre.min() > -_NEARLY_ZERO
+        and centre @ centre > _LEAST_MEAN_SQUARE
+        and _ENERGY[0] < energy < _ENERGY[1]
+        and found.descriptors < _ORDINARY.descriptors + _MISFIT_PER_DISTANCE * distance
+        and (found.own_pca < _ORDINARY.descriptors or not stated.pca_mean.any())
     )
 
 

@@ -73,13 +73,14 @@ def import_model(
     data = read_limited(path, MAX_FLOAT_MODEL_BYTES, "float model")
     with naming(path):
         stated = parse_float_model(data)
+    own_sift = pictures is not None
     probe, pictures = _probe(sample_pictures() if pictures is None else pictures)
     if stated.preprocessing == "root":
         with naming("the sample"):
             refuse_rootsift(probe)
     floats = stated.folded()
     with naming(path):
-        warnings = check_fit(stated, probe, as_stated=as_stated)
+        warnings = check_fit(stated, probe, as_stated=as_stated, own_sift=own_sift)
         tables = replace(
             quantise(floats).tables,
             point_counts=stated.point_counts,

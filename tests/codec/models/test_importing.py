@@ -18,9 +18,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 class Vendor:
     """A third party's model, computed by scikit-learn and none of our code."""
 
-    def __init__(self, k, d, preprocessing, scale, whiten):
+    def __init__(self, k, d, preprocessing, scale, whiten, sift=lambda rows: rows):
         self.preprocessing, self.scale = preprocessing, scale
-        rows = self.feed(np.concatenate(sample_pictures()))
+        rows = self.feed(sift(np.concatenate(sample_pictures())))
         self.pca = PCA(d, whiten=whiten, random_state=0).fit(rows)
         self.gmm = GaussianMixture(
             k, covariance_type="diag", max_iter=5, random_state=0, reg_covar=1e-12
@@ -210,6 +210,40 @@ def test_a_transposed_square_array_is_named(request, load, name, entry):
 
 def test_an_unexplained_misfit_is_only_a_warning(vendor, load):
     (warning,) = load(vendor.entries, pca_mean=-vendor.entries["pca_mean"]).warnings
+    assert "does not fit the descriptors" in warning
+
+
+OTHER_SIFTS = {
+    "bins by angle first": lambda rows: rows.reshape(-1, 16, 8).swapaxes(1, 2).reshape(-1, 128),
+    "angles from the left": lambda rows: np.roll(rows.reshape(-1, 16, 8), 4, 2).reshape(-1, 128),
+    "keypoints on edges": lambda rows: rows[np.argsort(rows[:, ::8].sum(axis=1))[-400:]],
+}
+
+
+@pytest.mark.parametrize("preprocessing", ["root", "none"])
+@pytest.mark.parametrize("sift", OTHER_SIFTS.values(), ids=OTHER_SIFTS)
+def test_tables_for_another_sift_warn_only_if_they_are_wrong(sift, preprocessing, load, tmp_path):
+    entries = Vendor(8, 32, preprocessing, 1, False, sift).entries | {"pca_variances": None}
+    assert load(entries).warnings == []
+    # The owner's descriptors are another matter: the model must fit those.
+    assert "does not fit" in import_model(tmp_path / "theirs.npz", sample_pictures()).warnings[0]
+    for wrong in (
+        {"pca_mean": -entries["pca_mean"]},
+        {"pca_mean": 0 * entries["pca_mean"]},
+        {"pca_components": entries["pca_components"].T.reshape(32, 128)},
+        {"input_scale": 2},
+        {"input_scale": 0.5},
+        {"gmm_variances": entries["gmm_variances"] ** 0.5},
+        {"gmm_variances": 1 / entries["gmm_variances"]},
+        {"preprocessing": "none" if preprocessing == "root" else "root"},
+    ):
+        assert "does not fit" in load(entries, as_stated=True, **wrong).warnings[0], list(wrong)
+
+
+def test_axes_in_the_wrong_order_are_not_taken_for_another_sift(vendor, load):
+    (warning,) = load(
+        vendor.entries, pca_components=vendor.entries["pca_components"][::-1]
+    ).warnings
     assert "does not fit the descriptors" in warning
 
 

@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 
 from rcfc_conformance.profiles.causes import WITHIN_MARGINS, Cause, best_hypothesis
-from rcfc_conformance.profiles.signature_encoder.causes import arithmetic, layout, selection
+from rcfc_conformance.profiles.signature_encoder.causes import (
+    arithmetic,
+    layout,
+    precision,
+    selection,
+)
 from rcfc_conformance.profiles.signature_encoder.causes.encoding import Encoding
 from rcfc_conformance.profiles.signature_encoder.operations import reference_of
 from rcfc_conformance.protocol.judging import Result
@@ -42,4 +47,8 @@ def _diagnose(encodings: Sequence[Encoding]) -> dict[Encoding, Cause]:
         controls = [e for e in small if e not in failed]
         if best := best_hypothesis(HYPOTHESES, weighed, controls):
             return {encoding: best[0] for encoding in differing if best[1](encoding) > 0}
+    if named := precision.name_economy(differing):
+        # MPEG's software has a rule of selection too, which shows in the other streams.
+        rest = [encoding for encoding in encodings if encoding not in named]
+        return (_diagnose(rest) if failed - named.keys() else {}) | named
     return {} if faulty else dict.fromkeys(differing, WITHIN_MARGINS)
