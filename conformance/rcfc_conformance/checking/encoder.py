@@ -88,7 +88,9 @@ class EncoderCheck(ABC):
         measurements = []
         if self.level == INTEROPERABLE and judged:
             tolerant = all(reaches(each.level_reached or self.level, TOLERANT) for each in judged)
-            measurements.append(self.measure.conclude(self.model, self.estimate(), tolerant))
+            pictures = len({each.descriptors for each in judged})
+            estimate = self.estimate()
+            measurements.append(self.measure.conclude(self.model, estimate, tolerant, pictures))
         for report in (each for each in judged if each.level_reached == INTEROPERABLE):
             report.level_reached = shown_level(INTEROPERABLE, measurements)
             if report.verdict == CONFORMS and report.level_reached != INTEROPERABLE:

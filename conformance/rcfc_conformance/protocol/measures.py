@@ -7,7 +7,7 @@ every command.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Final, Literal, NamedTuple
 
@@ -64,7 +64,7 @@ class Measurement:
     pass_mark: float
     pictures: int
     enough_pictures: int
-    """With this many the outcome is always decided."""
+    """With this many, a value always decides the outcome."""
     costs: Mapping[str, float]
     costliest: str | None
     """The largest of the costs, unless nothing is lost."""
@@ -74,6 +74,8 @@ class Measurement:
         if self.value is None or self.pictures < LEAST_PICTURES:
             if self.outcome == PASS:
                 return f"{subject} passes: every stream is ours, but for rounding."
+            if self.pictures >= LEAST_PICTURES:
+                return f"{subject} is undecided: our own streams do not tell these pictures apart."
             return (
                 f"{subject} is undecided: it takes {LEAST_PICTURES} pictures at least, "
                 f"and has {self.pictures}."
@@ -100,21 +102,28 @@ class Measure(ABC):
     name: str
     clause: str
     operation: AnyOperation
-    """The request whose answers are measured. At this level its profile asks no other."""
+    """The request whose answers are measured."""
     pass_mark: float
     pictures: int
     """How many cases a run draws for each model."""
+    limits: tuple[str, ...] = ()
+    """Those of its profile's limits that this level grants to every implementation."""
 
     @abstractmethod
-    def cases(self, seed: str, model: Model) -> Iterable[Case]:
+    def cases(self, seed: str, model: Model, limited_to: Collection[str]) -> Iterable[Case]:
         """The cases of a run, each with a name that starts with "view-"."""
 
     @abstractmethod
     def estimate(self, seed: str, model: Model, results: Sequence[Result]) -> Estimate | None:
         """From the results of some of those cases. None if they are too few for any figure."""
 
-    def conclude(self, model: Model, estimate: Estimate | None, tolerant: bool) -> Measurement:
-        """`tolerant` says that every stream reaches that level, which implies this one."""
+    def conclude(
+        self, model: Model, estimate: Estimate | None, tolerant: bool, pictures: int = 0
+    ) -> Measurement:
+        """`tolerant` says that every stream reaches that level, which implies this one.
+
+        `pictures` is their number, for where there is no estimate to give it.
+        """
         outcome: MeasuredOutcome = PASS if tolerant else self._decide(estimate)
         costs = estimate.costs if estimate else {}
         losses = [name for name, cost in costs.items() if cost >= _LEAST_LOSS]
@@ -128,7 +137,7 @@ class Measure(ABC):
             value=estimate.value if estimate else None,
             uncertainty=estimate.uncertainty if estimate else None,
             pass_mark=self.pass_mark,
-            pictures=estimate.pictures if estimate else 0,
+            pictures=estimate.pictures if estimate else pictures,
             enough_pictures=self.pictures,
             costs=costs,
             costliest=max(losses, key=costs.__getitem__, default=None),
@@ -159,10 +168,12 @@ class Trial:
     cases: Sequence[Case]
 
     @classmethod
-    def draw(cls, measure: Measure, model: Model, seed: str) -> "Trial":
+    def draw(
+        cls, measure: Measure, model: Model, seed: str, limited_to: Collection[str]
+    ) -> "Trial":
         cases = [
             replace(case, id=measure.id_for(model, case.name), edition=2)
-            for case in measure.cases(seed, model)
+            for case in measure.cases(seed, model, limited_to)
         ]
         return cls(measure, model, seed, cases)
 
@@ -175,7 +186,7 @@ class Trial:
         asked = [result for result in results if result.outcome != NOT_RUN]
         tolerant = all(reaches(result.level, TOLERANT) for result in results)
         estimate = self.measure.estimate(self.seed, self.model, asked)
-        return self.measure.conclude(self.model, estimate, tolerant)
+        return self.measure.conclude(self.model, estimate, tolerant, len(asked))
 
 
 def shown_level(level: Level, measurements: Sequence[Measurement]) -> Level:

@@ -151,17 +151,17 @@ def make_plan(
     names = [model.name for source in selection.models for model in _selected(source, vectors)]
     selection = replace(selection, models=tuple(dict.fromkeys(names)))
     scope = settle_scope(list(vectors.models.values()), claim, selection)
-    measures = _measures(scope, selection.level, edition)
+    # Edition 1 judged the interoperable level stream by stream, and had no measures.
+    measures = _measures(scope.profiles, selection.level) if fresh and edition > 1 else []
     cases = [
         case
         for name in scope.profiles
         for case in _narrowed(name, scope, _cases_of(name, vectors, scope, seed if fresh else None))
         if case.edition <= edition and case.descriptor_count <= scope.max_descriptors
-        if name not in measures or case.operation is measures[name].operation
     ]
     trials = [
-        Trial.draw(measure, model, seed)
-        for measure in (measures.values() if fresh else ())
+        Trial.draw(measure, model, seed, scope.limited_to)
+        for measure in measures
         for model in _measured_models(scope, vectors)
     ]
     cases += [case for trial in trials for case in trial.cases]
@@ -204,11 +204,13 @@ def settle_scope(available: Sequence[Model], claim: Claim, selection: Selection)
         else:
             not_judged.append(f"No model under test has the tables that profile {name} needs.")
     capacity = min(selection.max_descriptors or claim.max_descriptors, MAX_DESCRIPTORS)
-    return Scope(profiles, models, labels is None, capacity, not_judged, _limits(claim, selection))
+    granted = [name for each in _measures(profiles, selection.level) for name in each.limits]
+    limits = _limits([*claim.limited_to, *selection.limited_to, *granted])
+    return Scope(profiles, models, labels is None, capacity, not_judged, limits)
 
 
-def _limits(claim: Claim, selection: Selection) -> list[str]:
-    names = [name.lower() for name in (*claim.limited_to, *selection.limited_to)]
+def _limits(stated: Sequence[str]) -> list[str]:
+    names = [name.lower() for name in stated]
     known = [limit.name for profile in all_profiles() for limit in profile.limits] if names else []
     if unknown := set(names) - set(known):
         raise InputError(f"{min(unknown)}: expected a limit among {', '.join(known)}")
@@ -234,10 +236,9 @@ def _cases_of(name: str, vectors: VectorSet, scope: Scope, seed: str | None) -> 
         yield from profile.fresh_cases(seed, scope.models, vectors.pool, scope.max_descriptors)
 
 
-def _measures(scope: Scope, level: Level, edition: int) -> dict[str, Measure]:
-    """By profile. Edition 1 judged the interoperable level stream by stream, and had none."""
-    profiles = map(get_profile, scope.profiles if level == INTEROPERABLE and edition > 1 else ())
-    return {profile.name: profile.measure for profile in profiles if profile.measure}
+def _measures(names: Sequence[str], level: Level) -> list[Measure]:
+    profiles = map(get_profile, names if level == INTEROPERABLE else ())
+    return [profile.measure for profile in profiles if profile.measure]
 
 
 def _measured_models(scope: Scope, vectors: VectorSet) -> Sequence[Model]:

@@ -75,12 +75,13 @@ def judge_record(record: Record) -> Judgement:
     for each in measurements:
         if each.outcome == FAIL and each.id not in known:
             failures.append(f"The {each.measure} with model {each.model} misses its pass mark.")
+        # Cases that were filtered out or not run stand against a pass already.
+        elif each.outcome == UNDECIDED and each.pictures >= each.enough_pictures:
+            not_judged.append(f"The {each.measure} with model {each.model} cannot be measured.")
     limitations = plan.limitations
     if known:
         limitations.append(f"{counted(len(known), 'known failure')}.")
     failures += shortfalls(plan)
-    # A measure is undecided only for want of cases: those that were filtered out or not run, which
-    # stand against a pass already.
     return Judgement(record, results, known, failures, not_judged, limitations, measurements)
 
 

@@ -6,7 +6,7 @@ views of the same photo than against those of other photos.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ import numpy as np
 import rcfc
 from rcfc import Model, Signature
 from rcfc.toolkit import Floats
-from rcfc_conformance.profiles.draws import Descriptors, between, seeded
+from rcfc_conformance.profiles.draws import Descriptors, seeded
 from rcfc_conformance.profiles.measures.fidelity import Losses, losses
-from rcfc_conformance.profiles.measures.views import Samples, draw_view, photos, view_of_photo
+from rcfc_conformance.profiles.measures.views import Samples, draw_view, photos
 from rcfc_conformance.profiles.signature_encoder.margins import fisher_vector
 from rcfc_conformance.protocol.measures import STANDARD_ERRORS, Estimate
 
@@ -25,24 +25,6 @@ PASS_MARK = 0.97
 PICTURES = 256
 
 _REFERENCE_VIEWS = 2
-# The last of the four rounds through the photos is in the forms that a camera gives.
-_CAMERA_FORMS_FROM = 192
-_DOUBLED_FROM = 600
-_TINT = 40
-
-
-def query_views(seed: str) -> Iterator[tuple[str, Samples]]:
-    """The pictures that a run gives to an encoder, each with the name of its photo."""
-    for number in range(PICTURES):
-        photo, view = view_of_photo(seed, "query", number)
-        if number < _CAMERA_FORMS_FROM:
-            yield photo, view
-        elif max(view.shape) >= _DOUBLED_FROM:
-            yield photo, view.repeat(2, axis=0).repeat(2, axis=1)
-        else:
-            tint = between(seeded(seed, "tint", number), -_TINT, _TINT)
-            tinted = view[..., None] + np.array([tint, 0, -tint], np.int16)
-            yield photo, tinted.clip(0, 255).astype(np.uint8)
 
 
 def other_views(seed: str, photo: str, grey: Samples) -> list[Descriptors]:
@@ -51,10 +33,10 @@ def other_views(seed: str, photo: str, grey: Samples) -> list[Descriptors]:
     return [rcfc.extract(draw_view(grey, rng)).descriptors for rng in rngs]
 
 
-@lru_cache(maxsize=1)
-def other_views_of_photos(seed: str) -> dict[str, list[Descriptors]]:
-    """Those of each test photo. All models share them."""
-    return {photo: other_views(seed, photo, grey) for photo, grey in photos().items()}
+@lru_cache(maxsize=64)
+def views_of_test_photo(seed: str, photo: str) -> list[Descriptors]:
+    """All models share them."""
+    return other_views(seed, photo, photos()[photo])
 
 
 class _Query(NamedTuple):

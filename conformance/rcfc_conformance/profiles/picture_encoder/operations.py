@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TypedDict
 
 import rcfc
-from rcfc import Model
+from rcfc import Model, StreamError
 from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE, counted, trace_picture
 from rcfc_conformance.profiles.picture_encoder import following, stages
 from rcfc_conformance.profiles.picture_encoder.samples import (
@@ -23,11 +23,11 @@ from rcfc_conformance.profiles.picture_encoder.samples import (
 from rcfc_conformance.profiles.signatures import ENCODER_STEPS, SignatureOperation
 from rcfc_conformance.protocol.case import NO_SHAPE, Case, make_case
 from rcfc_conformance.protocol.comparing import value_difference
-from rcfc_conformance.protocol.findings import Finding
+from rcfc_conformance.protocol.findings import Finding, check_budget, syntax_finding
 from rcfc_conformance.protocol.messages import Fields, Hex, Reply, Request, StreamAnswer
 from rcfc_conformance.protocol.operation import Operation, RequestT
 from rcfc_conformance.protocol.stages import Comparison, Values
-from rcfc_conformance.protocol.terms import Level
+from rcfc_conformance.protocol.terms import INTEROPERABLE, Level
 from rcfc_conformance.specification.program import Program
 
 # A vector file shows the stages of a picture this small. Elsewhere their hashes must do.
@@ -57,6 +57,7 @@ class PictureOperation(Operation[RequestT]):
     files = ("samples",)
     input_forms = PICTURE_FORMS
     exported_forms = ("png",)
+    has_levels = True
 
     def expand(self, stored: Fields) -> Fields:
         return without_tile(stored)
@@ -153,6 +154,20 @@ class EncodePicture(
         self, spec: Program, request: EncodePictureRequest, model: Model | None
     ) -> StreamAnswer:
         return {"stream": following.stream(spec, request, model).hex()}
+
+    def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
+        """Any valid stream within the budget leaves the interoperable level open (LVL-6)."""
+        data = reply.bytes_of("stream")
+        if data is None or data.hex() == case.expected["stream"]:
+            yield from super().assess(case, reply, level)
+            return
+        try:
+            rcfc.decode(data, *case.shape)
+        except StreamError as error:
+            yield syntax_finding(error)
+            return
+        yield from filter(None, [check_budget(data, case.input["budget"])])
+        yield replace(self.locate_bytes(case, "stream", data), level=INTEROPERABLE)
 
 
 EXTRACT, ENCODE_PICTURE = Extract(), EncodePicture()

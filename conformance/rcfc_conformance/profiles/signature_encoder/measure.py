@@ -4,7 +4,7 @@ The descriptors are ours, of fresh views of the test photos. Half of the budgets
 rates, which searches use, and the others are drawn, so that no table of known budgets can pass.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 import rcfc
@@ -27,7 +27,7 @@ class Fidelity(Measure):
     pass_mark = fidelity.PASS_MARK
     pictures = fidelity.PICTURES
 
-    def cases(self, seed: str, model: Model) -> Iterator[Case]:
+    def cases(self, seed: str, model: Model, limited_to: Collection[str]) -> Iterator[Case]:
         why = "Streams that serve a search worse than ours."
         for number, (photo, rows) in enumerate(_described_views(seed)):
             fields = {"descriptors": rows, "budget": budget_of_view(seed, model, number)}

@@ -5,17 +5,17 @@ near zero, so being slight is no evidence. We look for the very economy that was
 usual ones in floating point, and name it only if it predicts which signs are turned.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rcfc import Model
-from rcfc.toolkit import FloatModel, Floats
+from rcfc.toolkit import FloatModel, Floats, SignatureTables
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.signature_encoder.causes.encoding import Encoding
 from rcfc_conformance.profiles.signature_encoder.margins import distinct_rows, real_model
@@ -39,14 +39,14 @@ _LEAST_MISSES = 6
 _UNEXPLAINED = 0.25
 # An encoder with more wrong signs than this has another fault, and the search is spared.
 _SLIGHT, _FILLED = 0.05, 0.1
-_LEAST_PAIRS, _SAME_WAY = 20, 0.85
 
 Rounding = Callable[[Floats], Floats]
 
 
 def _to_mantissa(bits: int, table: Floats) -> Floats:
     mantissas, exponents = np.frexp(table)
-    return np.ldexp(np.rint(np.ldexp(mantissas, bits)), exponents - bits)
+    rounded: Floats = np.ldexp(np.rint(np.ldexp(mantissas, bits)), exponents - bits)
+    return rounded
 
 
 def _to_steps(steps: int, axis: int | None, table: Floats) -> Floats:
@@ -61,7 +61,7 @@ def _as_power(power: float, rounding: Rounding, variances: Floats) -> Floats:
 
 # float16 and bfloat16, bytes with one scale for each column or row, and integers with one in all.
 _FLOATS: list[Rounding] = [partial(_to_mantissa, bits) for bits in (11, 8)]
-_ROUNDINGS = [
+_ROUNDINGS: list[Rounding] = [
     *_FLOATS,
     *(partial(_to_steps, 127, axis) for axis in (0, 1)),
     *(partial(_to_steps, 2**bits - 1, None) for bits in (5, 6, 7, 8, 9, 11)),
@@ -93,7 +93,7 @@ _CUT_OFFS = [
 
 
 def name_economy(encodings: Sequence[Encoding]) -> dict[Encoding, Cause]:
-    """Those streams beyond the margins that one economy explains, from all that differ from ours."""
+    """Of all the streams that differ from ours, the faulty ones that one economy explains."""
     usable = [
         e for e in encodings if e.signature and len(e.reference.descriptors) <= LEAST_CAPACITY
     ]
@@ -113,9 +113,7 @@ def name_economy(encodings: Sequence[Encoding]) -> dict[Encoding, Cause]:
     affected = [e for e in faulty if "signs" in e.beyond_margins or _omitted(e).any()]
     if min(_misses(sample, plain, cut_off) for cut_off in _CUT_OFFS) <= _UNEXPLAINED * misses:
         return dict.fromkeys(affected, CUT_OFF)
-    if _least_misses_by_rounding(sample, model) <= _UNEXPLAINED * misses or _means_are_off(
-        list(distinct.values())
-    ):
+    if _least_misses_by_rounding(sample, model) <= _UNEXPLAINED * misses:
         return dict.fromkeys(faulty, LOW_PRECISION)
     return {}
 
@@ -154,36 +152,38 @@ def _least_misses_by_rounding(sample: Sequence[Encoding], model: Model) -> int:
     """The errors of the tables add up, so each table's rounding can be chosen in its turn."""
     plain = best = real_model(model)
     least = _misses(sample, best)
-    for name in (*_TABLE_CHOICES, "means"):
-        for rounding in _TABLE_CHOICES[name]:
-            change: dict[str, Any] = {name: rounding(getattr(plain, name))}
-            if (misses := _misses(sample, tried := replace(best, **change))) < least:
-                best, least = tried, misses
+    for change in (*_rounded_floats(plain), *_narrowed_integers(plain, model.tables)) * 2:
+        if (misses := _misses(sample, tried := replace(best, **change))) < least:
+            best, least = tried, misses
     return least
 
 
-def _wrong_signs(encoding: Encoding) -> tuple[NDArray[np.bool_], int]:
-    """The k × d wrong signs in the well-filled Gaussians, and how many signs those have."""
-    assert encoding.signature
-    margins, bits = encoding.reference.margins, encoding.signature.matrix
-    filled = bits.any(axis=1) & (margins.peak > _FILLED)
-    return (bits != (margins.u > 0)) & filled[:, None], int(filled.sum()) * bits.shape[1]
+def _rounded_floats(plain: FloatModel) -> Iterator[dict[str, Any]]:
+    for name, roundings in _TABLE_CHOICES.items():
+        yield from ({name: rounding(getattr(plain, name))} for rounding in roundings)
+
+
+def _narrowed_integers(plain: FloatModel, tables: SignatureTables) -> Iterator[dict[str, Any]]:
+    """The 16-bit tables with their low bits rounded away or dropped, as hardware may keep them."""
+    for bits, share in product((4, 6, 8), (0.5, 0)):
+        mean, precision, projection = (
+            np.floor(table / 2**bits + share) * 2**bits / np.where(table, table, 1)
+            for table in (tables.mean, tables.precision, tables.projection)
+        )
+        precision = np.maximum(precision, 2**bits / tables.precision * (precision == 0))
+        yield {"means": plain.means * mean}
+        yield {"components": plain.components * projection}
+        # The penalties stay as they are, so the weights make up for the Gaussians' new heights.
+        weights = plain.weights / np.sqrt(precision).prod(axis=1)
+        yield {"variances": plain.variances / precision, "weights": weights}
 
 
 def _wrong_share(encodings: Sequence[Encoding]) -> float:
-    found = [_wrong_signs(encoding) for encoding in encodings]
-    return sum(int(wrong.sum()) for wrong, _ in found) / max(sum(size for _, size in found), 1)
-
-
-def _means_are_off(encodings: Sequence[Encoding]) -> bool:
-    """For a rounding that we did not try: each mean errs its own way, and the same way every time."""
-    ways: dict[tuple[int, int], list[bool]] = defaultdict(list)
+    """Of the signs in the well-filled Gaussians."""
+    wrong = total = 0
     for encoding in encodings:
-        for i, j in np.argwhere(_wrong_signs(encoding)[0]).tolist():
-            ways[i, j].append(bool(encoding.reference.margins.u[i, j] > 0))
-    pairs = [found[0] == found[1] for found in ways.values() if len(found) > 1]
-    # A wrong offset is also the same every time, but it moves all means of an axis one way.
-    both_ways = {j for (_, j), found in ways.items() if found[0]}
-    both_ways &= {j for (_, j), found in ways.items() if not found[0]}
-    everywhere = 2 * len(both_ways) > encodings[0].reference.model.d
-    return everywhere and len(pairs) >= _LEAST_PAIRS and sum(pairs) >= _SAME_WAY * len(pairs)
+        assert encoding.signature
+        margins, bits = encoding.reference.margins, encoding.signature.matrix
+        differing = (bits != (margins.u > 0))[bits.any(axis=1) & (margins.peak > _FILLED)]
+        wrong, total = wrong + int(differing.sum()), total + differing.size
+    return wrong / max(total, 1)
