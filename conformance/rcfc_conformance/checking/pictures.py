@@ -3,21 +3,26 @@
 The specification starts at samples (PIC-1), and only some files hold those. From any other, such as
 a JPEG, a right encoder may have been handed other samples than our decoder gives. Its stream passes
 if it agrees with ours, and fails if it is invalid or too long. If it merely differs, nobody can
-tell whose fault that is, so it is not checked.
+tell whose fault that is, so it is not checked. The interoperable level allows such differences.
 """
+
+from pathlib import Path
 
 import rcfc
 from rcfc import InputError, StreamError
 from rcfc.toolkit import PHOTO_SUFFIXES, Reader, holds_samples, read_grey, read_samples
 from rcfc_conformance.checking.encoder import EncoderCheck
 from rcfc_conformance.checking.supplied import Supplied
+from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.measures.retention import Tally, other_views
+from rcfc_conformance.profiles.picture_encoder.measure import RETENTION
 from rcfc_conformance.profiles.picture_encoder.operations import stream_case
 from rcfc_conformance.profiles.picture_encoder.samples import samples_of
+from rcfc_conformance.profiles.signatures import answered_signature
 from rcfc_conformance.protocol.judging import Result, judge
 from rcfc_conformance.protocol.measures import Estimate
 from rcfc_conformance.protocol.messages import Reply
-from rcfc_conformance.protocol.terms import INTEROPERABLE, PASS, Level
+from rcfc_conformance.protocol.terms import PASS, Level
 
 # Results are kept for the diagnosis. A larger picture is held as its reduced one, whose stream is
 # the same.
@@ -26,13 +31,12 @@ _MOST_SAMPLES_KEPT = 1 << 19
 
 class PictureCheck(EncoderCheck):
     suffixes = PHOTO_SUFFIXES
+    measure = RETENTION
     pages = ("PIC", "ENC", "STR")
 
     def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:
-        if level == INTEROPERABLE:
-            raise InputError("pictures are not yet judged at the interoperable level")
         super().__init__(reader, budget, level)
-        self._tally = Tally(self.model, lambda path: other_views("check", "", read_grey(path)))
+        self._tally = Tally(self.model, _other_views)
 
     def judge(self, path: str, source: str, supplied: Supplied) -> Result:
         samples = read_samples(source)
@@ -47,9 +51,7 @@ class PictureCheck(EncoderCheck):
         return result
 
     def note_for_measure(self, source: str, result: Result) -> None:
-        case, k, d = result.case, self.model.k, self.model.d
-        stream = result.reply and result.outcome == PASS and result.reply.bytes_of("stream")
-        theirs = rcfc.decode(stream or bytes(k // 8), k, d)
+        case, theirs = result.case, answered_signature(result)
         rows = rcfc.extract(samples_of(case.input)).descriptors
         self._tally.add(source, source, rows, case.input["budget"], theirs)
 
@@ -63,3 +65,8 @@ class PictureCheck(EncoderCheck):
         except StreamError:
             return False
         return len(supplied.stream) <= supplied.budget
+
+
+def _other_views(source: str) -> list[Descriptors]:
+    """The streams were made before, so the seed need be no secret, and a check repeats exactly."""
+    return other_views("check", Path(source).stem, read_grey(source))
