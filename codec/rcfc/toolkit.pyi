@@ -46,6 +46,7 @@ from .core.query.header import FORMS as FORMS
 from .core.query.header import HEADER_BYTES as HEADER_BYTES
 from .core.query.header import MAX_SENT as MAX_SENT
 from .core.query.header import WIDTHS as WIDTHS
+from .core.query.header import model_id as model_id
 from .core.query.header import parts as parts
 from .core.query.header import unpack_header as unpack_header
 from .core.query.local import SAMPLES as SAMPLES

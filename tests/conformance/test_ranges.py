@@ -70,7 +70,7 @@ def extremes_allowed(model):
         "`sums`": {"sum": sums},
         "sample before its clamp; the byte": {"sample": [(n + 4096) >> 13 for n in sums]},
         "`grid`; `shift`": {"grid": (0, 65535**2), "shift": (0, 31)},
-        "`cell` before its test": {"cell": (0, 2**40)},
+        "`cell` before its test": {"cell": (0, 2**48)},
         "`width`": {"width": (256, 2**31)},
         "`unit`": {"unit": (256, 2**16)},
         "`low`; a digit": {"digit": (0, 511 if model.name in SHIPPED else 256)},
@@ -89,6 +89,9 @@ def test_each_row_of_the_tables_of_widths_is_driven_to_what_the_model_allows(nam
     rows = set(re.findall(r"^\|[^|]*\| ([^|]+) \|", tables, re.MULTILINE)) - {"value", "---"}
     allowed, seen = extremes_allowed(load_vectors().models[name]), seen_by(name)
     assert rows == set(allowed)
+    if name not in SHIPPED:
+        # Positions depend on no model, and the small ones leave them to the others.
+        del allowed["`grid`; `shift`"], allowed["`cell` before its test"]
     short = {
         probe: (ends(seen[probe]), (low, high))
         for probes in allowed.values()
@@ -108,10 +111,10 @@ def test_the_coder_makes_every_transition_and_ending():
     assert max(seen["last digit"]) > 256
     fractions = {low % 2**24 for low in seen["last low"]}
     assert 0 in fractions
-    assert min(fractions - {0}) <= 2**10
+    assert min(fractions - {0}) <= 2**8
     for part in ("local", "coded"):
         assert {1, 2, 3, 4, 5, 320} <= seen[part, "carried"]
-        assert max(seen[part, "held"]) > 256
+    assert max(seen["coded", "held"]) > 256
 
 
 def test_every_grade_has_its_edges_on_both_sides_of_zero(model):

@@ -72,6 +72,8 @@ class FreshRecipe:
     """The most descriptors that a request of this run may hold."""
     first_model: bool
     """Cases that are too large to repeat for every model are made for the first alone."""
+    unasked: Sequence[Case] = ()
+    """The model's published cases of the profiles that are not in this run, to borrow from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,10 +132,16 @@ class Profile:
         return self.published(replace(recipe, models=list(filter(self.serves, recipe.models))))
 
     def fresh_cases(
-        self, seed: str, models: Sequence[Model], pool: Descriptors, capacity: int
+        self,
+        seed: str,
+        models: Sequence[Model],
+        pool: Descriptors,
+        capacity: int,
+        unasked: Sequence[Case] = (),
     ) -> Iterator[Case]:
         for number, model in enumerate(filter(self.serves, models)):
             rng = seeded(seed, self.name, model.name)
-            for case in self.fresh(FreshRecipe(seed, rng, model, pool, capacity, number == 0)):
+            own = [case for case in unasked if case.model and case.model.name == model.name]
+            for case in self.fresh(FreshRecipe(seed, rng, model, pool, capacity, number == 0, own)):
                 # Two models may share k and d, so the id takes the model's name.
                 yield replace(case, id=f"{FRESH}{case.operation.name}/{model.name}/{case.name}")

@@ -233,7 +233,10 @@ def _cases_of(name: str, vectors: VectorSet, scope: Scope, seed: str | None) -> 
             yield case
     if seed is not None:
         profile = get_profile(name)
-        yield from profile.fresh_cases(seed, scope.models, vectors.pool, scope.max_descriptors)
+        unasked = [case for case in vectors.cases if case.operation.profile not in scope.profiles]
+        yield from profile.fresh_cases(
+            seed, scope.models, vectors.pool, scope.max_descriptors, unasked
+        )
 
 
 def _measures(names: Sequence[str], level: Level) -> list[Measure]:

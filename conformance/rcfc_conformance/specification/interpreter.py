@@ -299,7 +299,7 @@ class Frame:
         if kind is faults.ORDER:
             return [items_of(value).length]
         if kind is faults.TABLE:
-            if isinstance(operands[1], str):
+            if isinstance(operands[1], str) or isinstance(operands[0], Record):
                 return [EMPTY]
             last = intervals.operate(ast.Sub(), items_of(operands[0]).length, exactly(1))
             return [intervals.operate(ast.Sub(), last, number(operands[1]))]

@@ -22,7 +22,7 @@ from rcfc_conformance.profiles.draws import (
 from rcfc_conformance.profiles.matcher.cases import Pair, closest_scores, reference_scoring
 from rcfc_conformance.profiles.matcher.operations import RANK, SCORE, ScorePair
 from rcfc_conformance.profiles.profile import FreshRecipe, Recipe
-from rcfc_conformance.profiles.signature_decoder.hard import tail_counts
+from rcfc_conformance.profiles.signature_decoder.hard import LANES, shapes_of_models, tail_counts
 from rcfc_conformance.protocol.case import Case, make_case
 from rcfc_conformance.protocol.messages import Fields
 
@@ -34,17 +34,17 @@ _HUNDREDS = 301
 # In all references of one case. As hexadecimal, a fresh one's stay under the 17 MB of a request.
 _PUBLISHED_BYTES = 20_000
 _FRESH_BYTES = 5_000_000
+_TAILS = "Shared Gaussians after the last full vector that are lost, or are left from before."
 _TIES = "A sort that is stable only for a few references, or a position that wraps."
 
 
 def published(recipe: Recipe) -> Iterator[Case]:
-    for k, d in recipe.shapes:
+    for k, d in shapes_of_models(recipe):
         rng = recipe.rng("hard scores", k, d)
         for name, why, query, reference in extreme_pairs(rng, k, d, range(d, ~d, -2)):
             yield make_case(name, SCORE, ["MAT-1"], why, (k, d), query=query, reference=reference)
-        if stream_size(k, k, d) < _PUBLISHED_BYTES:
-            yield many_ties("many-ties", rng, k, d, _HUNDREDS, _PUBLISHED_BYTES)
-            yield _whole_range(rng, k, d)
+        yield many_ties("many-ties", rng, k, d, _HUNDREDS, _PUBLISHED_BYTES)
+        yield _whole_range(rng, k, d)
 
 
 def fresh(recipe: FreshRecipe) -> Iterator[Case]:
@@ -59,12 +59,11 @@ def fresh(recipe: FreshRecipe) -> Iterator[Case]:
 def fresh_pairs(operation: ScorePair, recipe: FreshRecipe) -> Iterator[Case]:
     model = recipe.model
     rng = seeded(recipe.seed, "hard", operation.name, model.name)
-    why = "Shared Gaussians after the last full vector that are lost, or are left from before."
     for count in tail_counts(rng, model.k, recipe.first_model):
         query = draw_signature(rng, model.k, model.d, count)
         reference = Signature.from_matrix(draw_neighbour(rng, query).matrix | query.matrix)
         fields = {"query": query, "reference": reference}
-        yield make_case(f"tail-{count}", operation, [operation.clause], why, model, 1, **fields)
+        yield make_case(f"tail-{count}", operation, [operation.clause], _TAILS, model, 1, **fields)
 
 
 def random_pair(drawer: "RequestDrawer") -> Fields:
@@ -90,9 +89,12 @@ def extreme_pairs(rng: Random, k: int, d: int, weights: Sequence[int]) -> Iterat
     why = "A numerator that overflows, saturates or loses its last bit."
     worst, near = int(np.argmin(weights)), np.arange(k) % 5 == 0
     yield "least", why, *_at_distances(rng, d, np.full(k, worst))
-    if stream_size(k, k, d) < _PUBLISHED_BYTES:
-        yield "nearly-least", why, *_at_distances(rng, d, np.abs(worst - near))
-        yield "nearly-largest", why, *_at_distances(rng, d, near * rng.randint(1, 4, k, np.int64))
+    yield "nearly-least", why, *_at_distances(rng, d, np.abs(worst - near))
+    yield "nearly-largest", why, *_at_distances(rng, d, near * rng.randint(1, 4, k, np.int64))
+    query, reference = _at_distances(rng, d, rng.randint(0, d // 2, k, np.int64))
+    shared = reference.matrix
+    shared[min(k - 1, LANES + 3) :] = 0
+    yield "odd-count", _TAILS, query, Signature.from_matrix(shared)
 
 
 def _at_distances(rng: Random, d: int, distances: Table) -> tuple[Signature, Signature]:
@@ -119,7 +121,8 @@ def _whole_range(rng: Random, k: int, d: int) -> Case:
     scores = [(-numerator, count) for numerator, count in reversed(closest)]
     for count in (k, k // 2, k // 8, 1):
         scores += [(sign * (count * d - 2 * between(rng, 0, count)), count) for sign in (1, -1)]
-    references = [reference_scoring(query, *score) for score in [*scores, (k * d, k)]]
+    best = k * d, k
+    references = [reference_scoring(query, *score) for score in [best, *scores, best]]
     why = "Products that overflow or saturate, or close negative scores that are merged."
     return make_case(
         "whole-range", RANK, ["MAT-2"], why, (k, d), query=query, references=references

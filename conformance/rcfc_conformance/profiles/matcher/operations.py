@@ -8,10 +8,13 @@ from typing import TypedDict
 import rcfc
 from rcfc import Model
 from rcfc.toolkit import WEIGHTS
+from rcfc_conformance.profiles.matcher import bounds
 from rcfc_conformance.profiles.signatures import signature_of, signatures_of, spec_matrix
 from rcfc_conformance.protocol.messages import Fields, Hex, Request
 from rcfc_conformance.protocol.operation import Operation
+from rcfc_conformance.specification.analysis import Analysis
 from rcfc_conformance.specification.program import Program
+from rcfc_conformance.specification.proof import Domain
 
 
 class ScoreRequest(Request):
@@ -51,6 +54,9 @@ class ScorePair(Operation[ScoreRequest]):
             "reference_count": score.reference_count,
         }
 
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_score(analysis, domain.model, weighted=bool(self.sections))
+
     def follow(self, spec: Program, request: ScoreRequest, model: Model | None) -> Fields:
         pair = [spec_matrix(spec, request, request[field]) for field in ("query", "reference")]
         if model:
@@ -77,6 +83,9 @@ class Rank(Operation[RankRequest]):
         places = {score: n for n, score in enumerate(sorted(scores.values(), reverse=True))}
         keys = {text: places[score] for text, score in scores.items()}
         return {"order": sorted(range(len(texts)), key=lambda n: keys[texts[n]])}
+
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_rank(analysis, domain.model)
 
     def follow(self, spec: Program, request: RankRequest, model: Model | None) -> RankAnswer:
         query = spec_matrix(spec, request, request["query"])

@@ -31,7 +31,7 @@ from rcfc.toolkit import (
 )
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.examining import likeliest
-from rcfc_conformance.profiles.query import stages
+from rcfc_conformance.profiles.query import bounds, stages
 from rcfc_conformance.profiles.query.locating import Location, locate_in_coded, locate_in_query
 from rcfc_conformance.profiles.signatures import (
     DESCRIPTOR_FORMS,
@@ -48,7 +48,9 @@ from rcfc_conformance.protocol.messages import Fields, Hex, Request, StreamAnswe
 from rcfc_conformance.protocol.operation import Operation, RequestT
 from rcfc_conformance.protocol.stages import Comparison, Values
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
+from rcfc_conformance.specification.analysis import Analysis
 from rcfc_conformance.specification.program import Program, model_file
+from rcfc_conformance.specification.proof import Domain
 
 _SLOW_STEPS = (*ENCODER_STEPS, "write_local", "read_local", "to_samples")
 
@@ -150,6 +152,9 @@ class EncodeQuery(Writing[EncodeQueryRequest]):
         )
         return {"stream": write_query(descriptors_of(request), model, choices).hex()}
 
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_encoding(analysis, domain)
+
     def follow(
         self, spec: Program, request: EncodeQueryRequest, model: Model | None
     ) -> StreamAnswer:
@@ -208,6 +213,9 @@ class DecodeQuery(QueryOperation[DecodeQueryRequest], SignatureOperation[DecodeQ
             "signature": bytes(query.signature).hex(),
         }
 
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_decoding(analysis, domain)
+
     def follow(
         self, spec: Program, request: DecodeQueryRequest, model: Model | None
     ) -> DecodeQueryAnswer:
@@ -250,6 +258,9 @@ class MakeCoded(Writing[MakeCodedRequest]):
         prediction = prediction_of(descriptors_of(request), model, request["point"])
         return {"stream": prediction.write_coded(original, trusts).hex()}
 
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_coded(analysis, domain, writing=True)
+
     def follow(self, spec: Program, request: MakeCodedRequest, model: Model | None) -> StreamAnswer:
         loaded = spec_model(spec, model)
         prediction = spec.Prediction(spec_rows(request), loaded, request["point"])
@@ -284,6 +295,9 @@ class ApplyCoded(QueryOperation[ApplyCodedRequest], SignatureOperation[ApplyCode
         prediction = prediction_of(descriptors_of(request), model, request["point"])
         matrix, _ = prediction.read_coded(bytes.fromhex(request["residual"]))
         return {"stream": pack(matrix).hex()}
+
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_coded(analysis, domain, writing=False)
 
     def follow(
         self, spec: Program, request: ApplyCodedRequest, model: Model | None

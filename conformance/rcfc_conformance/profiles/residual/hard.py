@@ -25,11 +25,11 @@ _TIES = "A sort that is stable only for a few rows, or an index or a count that 
 
 
 def published(recipe: Recipe) -> Iterator[Case]:
-    for k, d in recipe.shapes:
-        rng, many = recipe.rng("hard residuals", k, d), min(k, _MANY)
+    for k, d in streams.shapes_of_models(recipe):
+        rng, many = recipe.rng("hard residuals", k, d), min(k - 1, _MANY)
+        why, room = "A limit that saturates below the number of rows.", stream_size(k, k, d)
+        yield making("every-row", why, rng, (k, d), np.ones(k, np.int64), k, room)
         yield making("all-tied", _TIES, rng, (k, d), np.ones(many, np.int64), many - 3)
-        why = "A limit that saturates below the number of rows."
-        yield making("every-row", why, rng, (k, d), np.ones(k, np.int64))
         merits = rng.randint(1, 4, many, np.int64)
         yield making("many-ties", _TIES, rng, (k, d), merits, many // 2)
         why = "A count of flipped bits that is wrong for some byte or some part of a word."

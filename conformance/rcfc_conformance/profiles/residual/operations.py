@@ -6,6 +6,7 @@ an adapter needs no notion of an absent field.
 
 import rcfc
 from rcfc import Model
+from rcfc_conformance.profiles.residual import bounds
 from rcfc_conformance.profiles.signatures import (
     NO_LIMIT,
     SignatureOperation,
@@ -14,7 +15,9 @@ from rcfc_conformance.profiles.signatures import (
     spec_matrix,
 )
 from rcfc_conformance.protocol.messages import Hex, Request, StreamAnswer
+from rcfc_conformance.specification.analysis import Analysis
 from rcfc_conformance.specification.program import Program
+from rcfc_conformance.specification.proof import Domain
 
 
 class MakeResidualRequest(Request):
@@ -42,6 +45,9 @@ class MakeResidual(SignatureOperation[MakeResidualRequest]):
         )
         return {"stream": data.hex()}
 
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_making(analysis, domain.model.k, domain.model.d)
+
     def follow(
         self, spec: Program, request: MakeResidualRequest, model: Model | None
     ) -> StreamAnswer:
@@ -60,6 +66,9 @@ class ApplyResidual(SignatureOperation[ApplyResidualRequest]):
         predicted = signature_of(request, request["predicted"])
         corrected = rcfc.apply_residual(predicted, bytes.fromhex(request["residual"]))
         return {"stream": bytes(corrected).hex()}
+
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore_applying(analysis, domain.model.k, domain.model.d)
 
     def follow(
         self, spec: Program, request: ApplyResidualRequest, model: Model | None

@@ -21,7 +21,7 @@ _WRAPS = "A length, or a count of words, that is compared in too few bits."
 
 
 def published(recipe: Recipe) -> Iterator[Case]:
-    for k, d in recipe.shapes:
+    for k, d in shapes_of_models(recipe):
         for name, clauses, why, data in published_streams(recipe.rng("hard decoding", k, d), k, d):
             yield make_case(name, DECODE, clauses.split(), why, (k, d), stream=data)
 
@@ -29,6 +29,11 @@ def published(recipe: Recipe) -> Iterator[Case]:
 def fresh(recipe: FreshRecipe) -> Iterator[Case]:
     for name, clauses, why, data in fresh_streams(recipe):
         yield make_case(name, DECODE, clauses.split(), why, recipe.model, stream=data)
+
+
+def shapes_of_models(recipe: Recipe) -> list[tuple[int, int]]:
+    """Less the golden set's largest shape, which is no model's and has very long streams."""
+    return list(dict.fromkeys((model.k, model.d) for model in recipe.models))
 
 
 def published_streams(rng: Random, k: int, d: int) -> Iterator[NamedStream]:

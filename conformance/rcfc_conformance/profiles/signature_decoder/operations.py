@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcfc import Model, Signature
+from rcfc_conformance.profiles.signature_decoder import bounds
 from rcfc_conformance.profiles.signatures import signature_of, spec_matrix
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.comparing import value_difference
 from rcfc_conformance.protocol.findings import Finding
 from rcfc_conformance.protocol.messages import Hex, Reply, Request
 from rcfc_conformance.protocol.operation import Operation
+from rcfc_conformance.specification.analysis import Analysis
 from rcfc_conformance.specification.program import Program
+from rcfc_conformance.specification.proof import Domain
 
 
 class DecodeRequest(Request):
@@ -39,6 +42,9 @@ class Decode(Operation[DecodeRequest]):
 
     def compute(self, request: DecodeRequest, model: Model | None) -> DecodeAnswer:
         return describe(signature_of(request, request["stream"]))
+
+    def explore(self, analysis: Analysis, domain: Domain) -> None:
+        bounds.explore(analysis, domain.model.k, domain.model.d)
 
     def follow(self, spec: Program, request: DecodeRequest, model: Model | None) -> DecodeAnswer:
         matrix = spec_matrix(spec, request, request["stream"])

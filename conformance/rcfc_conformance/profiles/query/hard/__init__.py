@@ -12,7 +12,7 @@ from itertools import islice
 
 import numpy as np
 
-from rcfc.toolkit import FORMS, MAX_SENT, POINTS, TRUSTS, unpack_header
+from rcfc.toolkit import CONTEXTS, FORMS, MAX_SENT, POINTS, TRUSTS, unpack_header
 from rcfc_conformance.profiles.draws import Descriptors, between, seeded
 from rcfc_conformance.profiles.profile import FreshRecipe, Recipe
 from rcfc_conformance.profiles.query.hard import (
@@ -20,6 +20,7 @@ from rcfc_conformance.profiles.query.hard import (
     contexts,
     lengths,
     positions,
+    prediction,
     steps,
     transitions,
 )
@@ -31,8 +32,9 @@ from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 
 LONGEST_CARRY = 320
-_PUBLISHED_CARRIES = [1, 2, 3, 4, 5, 8, 9, 17, 33, LONGEST_CARRY]
+_PUBLISHED_CARRIES = [1, 2, 3, 4, 5, 9, LONGEST_CARRY]
 _LANES = 64
+_SMALL = 64
 
 Goals = dict[str, bool]
 
@@ -40,20 +42,27 @@ Goals = dict[str, bool]
 def published(recipe: Recipe) -> Iterator[Case]:
     for model in recipe.models:
         goals = recipe.goals.setdefault(model.name, {})
-        for part in (_carries, _transitions, _steps, _lengths, _positions, _contexts):
+        parts = [_carries, _transitions, _steps, _contexts]
+        # The other cases are long, and gain nothing from the golden set's smallest models.
+        if not recipe.golden or model.k * model.d > _SMALL:
+            parts += [_lengths, _positions, _keys]
+        for part in parts:
             rng = recipe.rng("hard queries", part.__name__, model.name)
             yield from part(Maker(model, rng, recipe.pool), goals)
 
 
 def _carries(maker: Maker, goals: Goals) -> Iterator[Case]:
-    for part, make in (("local", carries.in_local_parts), ("coded", carries.in_residuals)):
-        for name, way, sizes in (("carries", UP, _PUBLISHED_CARRIES), ("held", DOWN, [5, 260])):
+    for part, make, held in (
+        ("local", carries.in_local_parts, 9),
+        ("coded", carries.in_residuals, 260),
+    ):
+        for name, way, sizes in (("carries", UP, _PUBLISHED_CARRIES), ("held", DOWN, [held])):
             wanted = lengths_of(sizes)
             # A reader holds nothing back, so one case of each kind is enough for it.
             cases = list(islice(make(maker, name, wanted, way), 6))
             yield from cases[::2] + (cases[-1:] if part == "coded" else [])
             goals[f"{part}-{name}"] = not wanted.any()
-    yield from carries.at_the_end(maker)
+    yield carries.at_the_end(maker)[0]
 
 
 def _transitions(maker: Maker, goals: Goals) -> Iterator[Case]:
@@ -63,25 +72,30 @@ def _transitions(maker: Maker, goals: Goals) -> Iterator[Case]:
     # Both parts have one coder, and a model's tables may keep one of them from a transition.
     goals.update({name: name not in local & coded for name in transitions.GOALS})
     yield from transitions.borders(maker)
+    yield from transitions.sliver(maker)
 
 
 def _steps(maker: Maker, goals: Goals) -> Iterator[Case]:
     crowd = _crowd(maker, 2048)
     yield from steps.symbols_of_all_grades(maker, crowd, only_ends=True)
-    edges = list(steps.every_edge(maker, crowd[:512]))
-    goals["exact-edges"] = bool(edges)
-    yield from edges
+    found = list(steps.every_edge(maker, crowd))
+    goals["exact-edges"] = bool(found)
+    yield from found
     yield from steps.roundings(maker, crowd)
     yield from steps.largest_sums(maker)
 
 
 def _lengths(maker: Maker, goals: Goals) -> Iterator[Case]:
-    size = lengths.FIRST_NEGATIVE
-    # The same query has more descriptors than a byte can count.
-    row = lengths.ordinary_row(maker, _crowd(maker, 256), size // 275)
-    pair = lengths.long_local(maker, "long-local", row, LEAST_CAPACITY, size)
-    goals["long-local"] = unpack_header(stream_of(pair[0])).local_bytes == size
-    yield from pair if goals["long-local"] else ()
+    size, rows = lengths.FIRST_NEGATIVE, np.vstack([lengths.costly_row(maker) for _ in range(3)])
+    writing, reading = lengths.long_local(
+        maker, "long-local", rows, LEAST_CAPACITY, lengths.LONGEST
+    )
+    goals["long-local"] = unpack_header(stream_of(writing)).local_bytes == lengths.LONGEST
+    yield from [reading] * goals["long-local"]
+    why = "A table of rates that is one entry short."
+    yield maker.query("last-point", "QRY-5", why, maker.rows(12), form=FULL, point=len(POINTS) - 1)[
+        0
+    ]
     pair = lengths.long_global(maker, "long-global", _crowd(maker, 4096), size)
     yield from pair if len(stream_of(pair[0])) == size else pair[1:]
     yield from lengths.every_gaussian(maker)
@@ -90,15 +104,23 @@ def _lengths(maker: Maker, goals: Goals) -> Iterator[Case]:
 
 def _positions(maker: Maker, goals: Goals) -> Iterator[Case]:
     yield from positions.extremes(maker)
+    yield from positions.crowded(maker, "odd-count", _LANES + 5, 3)
     yield positions.crowded(maker, "crowded", LEAST_CAPACITY, 15)[0]
-    yield from positions.beyond_the_grid(maker, [33, 40])
+    yield from positions.beyond_the_grid(maker, [33, 40, 48])
 
 
 def _contexts(maker: Maker, goals: Goals) -> Iterator[Case]:
     yield from contexts.every_context(maker)
     row = extreme_rows(maker.model)[:1]
+    why = "A gradient, a magnitude or the sum of a row that overflows."
     for count in (LEAST_CAPACITY, MAX_SENT):
-        yield contexts.largest_margins(maker, f"largest-margins-{count}", row, count)
+        yield next(contexts.repeated(maker, f"largest-margins-{count}", why, row, count, CONTEXTS))
+    yield from contexts.largest_doubt(maker)
+    yield from contexts.logarithm_edges(maker)
+
+
+def _keys(maker: Maker, goals: Goals) -> Iterator[Case]:
+    return prediction.close_keys(maker)
 
 
 def _crowd(maker: Maker, size: int) -> Descriptors:
@@ -110,6 +132,7 @@ def fresh(recipe: FreshRecipe) -> Iterator[Case]:
     maker = Maker(recipe.model, seeded(recipe.seed, "hard queries", recipe.model.name), recipe.pool)
     for shape in SHAPES:
         yield from shape(maker, recipe.capacity)
+    yield from prediction.borrowed(maker, recipe.unasked, recipe.capacity)
     if recipe.first_model:
         for make in (carries.in_local_parts, carries.in_residuals):
             yield from list(make(maker, "every-carry", lengths_of(range(1, LONGEST_CARRY + 1))))[
@@ -144,8 +167,12 @@ def _longest_local(maker: Maker, capacity: int) -> Iterator[Case]:
 
 
 def _long_local(maker: Maker, capacity: int) -> Iterator[Case]:
-    most, size = min(capacity, 600), between(maker.rng, lengths.FIRST_NEGATIVE, lengths.LONGEST)
-    yield from lengths.long_local(maker, "long-local", _crowd(maker, most), most, size)
+    most, least = min(capacity, 600), lengths.FIRST_NEGATIVE
+    for name, size in (
+        ("half-full-local", least),
+        ("long-local", between(maker.rng, least, lengths.LONGEST)),
+    ):
+        yield from lengths.long_local(maker, name, _crowd(maker, most), most, size)
 
 
 def _longest_global(maker: Maker, capacity: int) -> Iterator[Case]:
@@ -155,7 +182,7 @@ def _longest_global(maker: Maker, capacity: int) -> Iterator[Case]:
 def _most_sent(maker: Maker, capacity: int) -> Iterator[Case]:
     most = min(capacity, MAX_SENT)
     yield from positions.crowded(maker, "most-sent", most, most)
-    yield from positions.beyond_the_grid(maker, [between(maker.rng, 32, 47), 48])
+    yield from positions.beyond_the_grid(maker, [between(maker.rng, 32, 47)])
 
 
 def _some_tail(maker: Maker, capacity: int) -> Iterator[Case]:

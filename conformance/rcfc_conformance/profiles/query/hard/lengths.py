@@ -52,14 +52,6 @@ def costly_row(maker: Maker) -> Descriptors:
     return row
 
 
-def ordinary_row(maker: Maker, crowd: Descriptors, size: int) -> Descriptors:
-    """The one of the crowd whose code at the top level comes nearest to `size` bytes."""
-    sent = Quantisers(maker.model, maker.top_level)
-    # The bits of a symbol are rounded up, by a half on average.
-    bits = sent.bits(sent.symbols(crowd)).sum(axis=0) - len(sent.axes) // 2
-    return crowd[[np.abs(bits - 8 * size).argmin()]]
-
-
 def long_local(
     maker: Maker, name: str, rows: Descriptors, most: int, size: int
 ) -> tuple[Case, Case]:

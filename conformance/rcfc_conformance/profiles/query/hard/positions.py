@@ -69,11 +69,11 @@ def grid_with_shift(rng: Random, shift: int, count: int) -> Grid:
 
 
 def beyond_the_grid(maker: Maker, powers: list[int]) -> Iterator[Case]:
-    """Invalid queries whose one cell would be in the grid, but for one of these powers of two."""
+    """Invalid queries whose last cell would be in the grid, but for one of these powers of two."""
     bare = stream_of(maker.plain("", "", "", maker.rows(0), 0)[0])
-    cells = {"just": LARGEST.cells} | {f"by-bit-{power}": 2**power + 5 for power in powers}
-    for name, cell in cells.items():
-        code = write_code(LARGEST.intervals(np.array([cell])))
-        stream = invalid.edited(bare, code, descriptor_count=1, **LARGEST._asdict())
+    lists = {"just": [LARGEST.cells], "by-a-carry": [2**30 - 1, 2**32 + 5]}
+    for name, cells in (lists | {f"by-bit-{power}": [2**power + 5] for power in powers}).items():
+        code = write_code(LARGEST.intervals(np.array(cells)))
+        stream = invalid.edited(bare, code, descriptor_count=len(cells), **LARGEST._asdict())
         why = "A cell that wraps around before it is tested."
         yield invalid.decoding(f"beyond-grid-{name}", "LOC-5", why, maker.model, stream)

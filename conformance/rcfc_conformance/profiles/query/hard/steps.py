@@ -28,6 +28,7 @@ from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 _MOST_ROWS = 32
 _MOVES = np.arange(-12, 13)
 _ROUNDING_ROUNDS = 24
+_KINDS = 12
 
 
 def every_grade(model: Model) -> list[Quantisers]:
@@ -70,12 +71,18 @@ def _dealt(sent: Quantisers, missing: NDArray[np.bool_]) -> Table:
     return symbols[:, :count]
 
 
-def edges(maker: Maker, sent: Quantisers, grades: list[int], crowd: Descriptors) -> Descriptors:
-    """For each grade, coefficients on an edge and just below one, on both sides of zero."""
+def edges(
+    maker: Maker, sent: Quantisers, grades: list[int], crowd: Descriptors, last: bool = False
+) -> Descriptors:
+    """For each grade, coefficients on an edge and just below one, on both sides of zero.
+
+    With `last`, the edge is the highest of all.
+    """
     coefficients, found = sent.coefficients(crowd), [crowd[:0]]
     steps = (coefficients + (sent.alphabets + 1) * sent.halves) // (2 * sent.halves)
-    nearest = (2 * steps.clip(1, sent.alphabets - 1) - sent.alphabets) * sent.halves
-    for grade, side, below in product(grades, (-1, 1), (0, 1)):
+    steps = steps.clip(sent.alphabets - 1 if last else 1, sent.alphabets - 1)
+    nearest = (2 * steps - sent.alphabets) * sent.halves
+    for grade, side, below in product(grades, (1,) if last else (-1, 1), (0, 1)):
         axes = np.flatnonzero(sent.grades == grade)
         distances = np.abs(coefficients[axes] - nearest[axes]) + 2**40 * (side * nearest[axes] < 0)
         for _ in range(3):
@@ -99,8 +106,27 @@ def every_edge(maker: Maker, crowd: Descriptors) -> Iterator[Case]:
     for sent in every_grade(maker.model):
         grades = sorted(set(sent.grades.tolist()) - done)
         done.update(grades)
-        if len(rows := edges(maker, sent, grades, crowd)):
+        # Floats lose the last bit of a large dividend, and of a sum that is large on its way.
+        large = sent.grades[(2 * sent.halves * (sent.alphabets - 1) >= 2**24)[:, 0]]
+        rows = np.vstack(
+            [
+                edges(maker, sent, grades, crowd[:512]),
+                edges(maker, sent, sorted(set(large.tolist()) & set(grades))[:2], crowd, last=True),
+                edges(maker, sent, [int(sent.grades.min())], _cancelling(maker, sent)),
+            ]
+        )
+        if len(rows):
             yield edge_case(maker, f"exact-edges-{sent.level}", rows, sent.level)
+
+
+def _cancelling(maker: Maker, sent: Quantisers) -> Descriptors:
+    """Rows whose first components drive a coefficient far up, and whose last ones bring it back."""
+    weights = sent.tables.analysis[sent.axes[sent.grades == sent.grades.min()]]
+    weights = weights[maker.rng.randint(0, len(weights), 256, np.int64)]
+    is_first = np.arange(weights.shape[1]) < maker.rng.randint(56, 72, (256, 1), np.int64)
+    heights = maker.rng.randint(200, 256, weights.shape, np.int64)
+    rows: Descriptors = (heights * ((weights > 0) == is_first)).astype(np.uint8)
+    return rows
 
 
 def _moved(model: Model, row: Descriptors, weights: Table, change: int) -> Descriptors:
@@ -128,8 +154,9 @@ def roundings(maker: Maker, crowd: Descriptors) -> Iterator[Case]:
     why = "A sample that gives the wrong byte."
     yield _reading(maker, "byte-edges", "LOC-4", why, sent, symbols[:, chosen])
 
-    # Kinds: on a half or just below, with an even or an odd sample, under the centre or over it.
-    missing, halves = np.arange(9) < 8, [symbols[:, :0]]
+    # Kinds: on a half or just below, with an even or an odd sample, which is under the centre,
+    # over it, or so large that float32 cannot hold the sum.
+    missing, halves = np.arange(_KINDS + 1) < _KINDS, [symbols[:, :0]]
     for _ in range(_ROUNDING_ROUNDS):
         varied = (symbols + maker.rng.randint(-1, 2, (len(symbols), 1), np.int64)).clip(
             0, sent.alphabets - 1
@@ -138,8 +165,9 @@ def roundings(maker: Maker, crowd: Descriptors) -> Iterator[Case]:
         rows, components = np.nonzero(sums & (2**SUM_BITS - 1) < 2)
         sums = sums[rows, components]
         upper = (sums >> SUM_BITS).clip(0, LARGEST_SAMPLE)
-        kinds = 4 * (sums & 1) + 2 * (upper & 1) + (upper > sent.tables.centre[components])
-        halves.append(varied[:, rows[cover(np.where(rises[upper], kinds, 8)[:, None], missing, 8)]])
+        size = np.where(sums > 2**24, 2, upper > sent.tables.centre[components])
+        kinds = np.where(rises[upper], 4 * size + 2 * (upper & 1) + (sums & 1), _KINDS)
+        halves.append(varied[:, rows[cover(kinds[:, None], missing, _KINDS)]])
         if not missing.any():
             break
     why = "A sum of exactly a half, or just under, that is rounded the wrong way."

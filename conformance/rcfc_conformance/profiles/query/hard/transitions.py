@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rcfc.toolkit import CONTEXTS, POINTS, TRUSTS, Table
+from rcfc.toolkit import CONTEXTS, POINTS, TOTAL, TRUSTS, Table, local_codec, write_code
 from rcfc_conformance.profiles.draws import Descriptors, between
+from rcfc_conformance.profiles.query import invalid
 from rcfc_conformance.profiles.query.hard.residuals import HEAD, Draft
 from rcfc_conformance.profiles.query.hard.symbols import Quantisers
 from rcfc_conformance.profiles.query.maker import Maker
 from rcfc_conformance.protocol.case import Case
 
 _CODES = 1 << 12
-_ROUNDS = 48
+_LOCAL_ROUNDS = 1000
+_CODED_ROUNDS = 40
 _SYMBOLS = 12
 
 
@@ -52,8 +54,8 @@ TRANSITIONS: dict[str, tuple[str, _Test]] = {
 }
 ENDINGS: dict[str, tuple[str, _Test]] = {
     "ends-barely-above": (
-        "A last digit that is rounded up by too few of the bits below it.",
-        lambda s: (s.low - 1) % 2**24 < 2**10,
+        "A last digit that is rounded up by too few of the bits below it, as in float32.",
+        lambda s: np.ceil(s.low.astype(np.float32) / 2**24) < s.last_digit,
     ),
     "ends-exactly": ("A last digit that needs no rounding.", lambda s: s.low % 2**24 == 0),
     "ends-in-0": ("A last digit of 0.", lambda s: s.last_digit == 0),
@@ -71,7 +73,7 @@ def in_local_parts(maker: Maker, crowd: Descriptors, missing: set[str]) -> Itera
     """One axis is sent, so that each symbol comes from a descriptor of its own."""
     schedule = Quantisers(maker.model, 0).tables.schedule
     levels = int(np.append(schedule != schedule[:1], True).argmax())
-    for number in range(_ROUNDS if levels else 0):
+    for number in range(_LOCAL_ROUNDS if levels else 0):
         sent = Quantisers(maker.model, levels - number % levels)
         symbols, owners = np.unique(sent.symbols(crowd)[0], return_index=True)
         shape = between(maker.rng, 2, _SYMBOLS), _CODES
@@ -87,7 +89,7 @@ def in_local_parts(maker: Maker, crowd: Descriptors, missing: set[str]) -> Itera
 def in_residuals(maker: Maker, missing: set[str]) -> Iterator[Case]:
     """One of the last Gaussians is present, and only its signs differ between the codes."""
     rng, k, d = maker.rng, maker.model.k, maker.model.d
-    for number in range(_ROUNDS):
+    for number in range(_CODED_ROUNDS):
         rows, gaussian = maker.rows(2), k - 1 - (number // 4 % 8 if number % 4 == 1 else 0)
         doubt = int(Draft(maker, rows, 0, (0, 0)).prediction.beliefs[1][gaussian, -1])
         # With no trust in the mask, the range is still a power of two at the first sign.
@@ -149,5 +151,17 @@ def borders(maker: Maker) -> Iterator[Case]:
     yield maker.reading("borders", "ARI-2", why, sent.assembler(symbols).packet("skipped", b""))
     draft = Draft(maker, maker.rows(3), 0, (30, 30))
     places = np.arange(draft.guesses.size).reshape(draft.guesses.shape)
-    flips = (places % 101 == 0) ^ (places > places.size // 2)
-    yield from draft.cases("borders", "ARI-2", why, draft.all_present(flips.astype(np.int64)))
+    flips = ((places % 101 == 0) ^ (places > 16 * maker.model.d)).astype(np.int64)
+    flips[:, 0] = draft.guesses[:, 0] ^ (np.arange(len(flips)) < 32)
+    yield from draft.cases("borders", "ARI-2", why, flips)
+
+
+def sliver(maker: Maker) -> Iterator[Case]:
+    """A code that would be valid if its last alphabet had one more symbol, of frequency 1."""
+    sent = Quantisers(maker.model, maker.top_level)
+    assembler = sent.assembler(sent.symbols(maker.rows(1)))
+    intervals = local_codec(maker.model).intervals(assembler.local)
+    intervals[-1:] = TOTAL, 1
+    stream = invalid.edited(assembler.packet("skipped", b""), write_code(intervals))
+    why = "A search for a symbol that runs beyond its table."
+    yield invalid.decoding("sliver-as-symbol", "ARI-2", why, maker.model, stream)
