@@ -271,7 +271,7 @@ def test_a_stream_with_no_budget_is_judged_at_its_own_size(supply, model):
     arguments = supply(lambda rows: MPEG(rows, model, 100 + int(rows[0].sum()) % 100))
     assert "judged at their own sizes" in conform(*arguments).stdout
     conform(*arguments, "--bytes", 256, status=1)
-    assert "nothing can be judged" in conform(*supply(lambda rows: bytes(16)), status=2).stderr
+    assert report(*supply(lambda rows: bytes(16)), status=1)["measurements"][0]["value"] == 0
 
 
 def cdvs(stream, mode, flags=0b010):

@@ -83,8 +83,6 @@ class EncoderCheck(ABC):
         inputs = Inputs(sources, self.suffixes)
         reports = [self._report(path, inputs) for path in paths]
         judged = [report for report in reports if report.level_reached]
-        if len(self._own_sizes) == len(judged) and set(self._own_sizes) == {self.model.k // 8}:
-            raise InputError("every stream is empty and has no budget, so nothing can be judged")
         measurements = []
         if self.level == INTEROPERABLE and judged:
             tolerant = all(reaches(each.level_reached or self.level, TOLERANT) for each in judged)
@@ -132,8 +130,8 @@ class EncoderCheck(ABC):
             report.messages, report.error = alone.messages, alone.error
             report.findings = [syntax_finding(alone.error)] if alone.error else findings
         elif supplied.own_size:
-            self._own_sizes.append(supplied.budget)
-        # An empty stream that had room for nothing, or nothing to say, shows nothing either way.
+            self._own_sizes.append(len(supplied.stream))
+        # A stream that is rightly empty shows nothing either way.
         is_blank = len(supplied.stream) == self.model.k // 8 and reaches(result.level, TOLERANT)
         if self.level == INTEROPERABLE and not is_blank:
             self.note_for_measure(source, result)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import rcfc
 from rcfc import InputError, Model, StreamError
-from rcfc.toolkit import Reader, read_stream
+from rcfc.toolkit import Reader, read_stream, stream_size
 
 _CDVS_SHAPE = (512, 32)
 _CDVS_HEADER_BITS = 64
@@ -35,7 +35,8 @@ def read_supplied(path: str, reader: Reader, budget: int | None) -> Supplied:
         stream, budget = _mean_words(path, stream, reader.stated_model, budget)
         first_bit = _CDVS_HEADER_BITS
     if budget is None:
-        return Supplied(stream, max(len(stream), model.k // 8), True, first_bit)
+        # Room for one word at least, or an empty stream would be right for any input.
+        return Supplied(stream, max(len(stream), stream_size(1, model.k, model.d)), True, first_bit)
     return Supplied(stream, budget, False, first_bit)
 
 
