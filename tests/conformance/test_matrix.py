@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -14,8 +15,11 @@ from rcfc.core.encoder import selection_keys
 from rcfc.evaluation.metrics import measure, rank
 from rcfc.inputs.manifest import read_manifest
 from rcfc_conformance import respond, run_matrix
-from rcfc_conformance.matrix import receiving
+from rcfc_conformance.matrix import encoders, receiving
 from rcfc_conformance.matrix.losses import ALLOWED_LOSS, estimate_loss
+from rcfc_conformance.profiles.draws import seeded
+from rcfc_conformance.profiles.measures.views import draw_view, photos
+from rcfc_conformance.profiles.picture_encoder.samples import samples_of
 from rcfc_conformance.profiles.signatures import descriptors_of
 from tests.conformance import commands
 from tests.conformance.faults import handler_of
@@ -25,12 +29,12 @@ ALL = ("signature-encoder", "signature-decoder", "matcher")
 GROUPS, VIEWS = 8, 3
 
 
-def write_set(folder, groups, shared):
+def write_set(folder, groups, shared, size=80, views=VIEWS):
     pool, rng, lines = golden().pool, np.random.default_rng(0), ["path,group,role"]
     for group in range(groups):
         common = rng.choice(pool, shared)
-        for view in range(VIEWS):
-            rows = np.vstack([common, rng.choice(pool, 80 - shared)])
+        for view in range(views):
+            rows = np.vstack([common, rng.choice(pool, size - shared)])
             np.save(folder / f"{group}-{view}.npy", rows)
             lines.append(f"{group}-{view}.npy,{group},{'reference' if view else 'query'}")
     (folder / "set.csv").write_text("\n".join(lines))
@@ -134,12 +138,15 @@ def test_the_worst_gaussians_fail_even_where_the_set_is_too_easy_to_show_a_loss(
 
 @pytest.mark.parametrize(
     ("groups", "verdict", "basis"),
-    [(4, "undecided", None), (8, "pass", "levels"), (140, "pass", "mAP")],
+    [(4, "undecided", None), (8, "pass", "levels"), (130, "pass", "mAP")],
 )
 def test_the_size_of_the_set_decides_what_a_harmless_encoder_can_show(
     tmp_path, groups, verdict, basis
 ):
-    report = run(write_set(tmp_path, groups, 78), near=party(ALL[:1], encode=one_sign_wrong))
+    report = run(
+        write_set(tmp_path, groups, 30, size=31, views=2),
+        near=party(ALL[:1], encode=one_sign_wrong),
+    )
     pair = report.pair("near", "rcfc")
     assert (pair.map_lost, pair.verdict, pair.basis, report.verdict) == (0, verdict, basis, verdict)
 
@@ -218,6 +225,7 @@ def test_an_implementation_that_keeps_dying_is_asked_no_more(manifest):
         ({"acme": party(claims={"models": ["toy"]})}, "does not claim the model k128d32"),
         ({"acme": "./missing {input} {output}"}, "acme: .*missing"),
         ({"acme": [sys.executable, "{input}", "{nothing}"]}, "{nothing} has no value"),
+        ({"acme": party(["picture-encoder"])}, "acme: encodes only pictures"),
         ({}, "one implementation at least"),
     ],
 )
@@ -231,6 +239,82 @@ def test_more_descriptors_than_are_claimed_are_refused(tmp_path):
     np.save(tmp_path / "0-1.npy", golden().pool[:301])
     with pytest.raises(rcfc.InputError, match=r"0-1\.npy: has 301 descriptors, and a takes 300"):
         run(manifest, a=party(claims={"max_descriptors": 300}))
+
+
+def write_pictures(folder, groups, mode="L"):
+    lines = ["path,group,role"]
+    for name, grey in list(photos().items())[:groups]:
+        for role in ("query", "reference"):
+            view = draw_view(grey, seeded(name, role))[:240, :320]
+            Image.fromarray(view).convert(mode).save(folder / f"{name}-{role}.png")
+            lines.append(f"{name}-{role}.png,{name},{role}")
+    (folder / "set.csv").write_text("\n".join(lines))
+    return folder / "set.csv"
+
+
+def from_pictures(describe, **claims):
+    """An app that puts some extractor before our encoder."""
+
+    def encode(request, model):
+        return {"stream": rcfc.encode(describe(samples_of(request)), model, request["budget"])}
+
+    return party(["picture-encoder"], claims, **{"encode-picture": encode})
+
+
+def default_sift(samples):
+    _, rows = cv2.SIFT_create().detectAndCompute(samples, None)
+    return np.empty((0, 128)) if rows is None else rows
+
+
+def test_each_party_uses_its_own_extractor_and_the_others_get_our_descriptors(tmp_path):
+    adapters = {
+        "twin": party([*ALL, "picture-encoder"]),
+        "server": party(ALL[:1]),
+        "near": from_pictures(lambda samples: rcfc.extract(samples).descriptors[:-1]),
+        "sift": from_pictures(default_sift),
+    }
+    report = run(write_pictures(tmp_path, 12), **adapters)
+    assert [(each.input, each.level) for each in report.implementations[1:]] == [
+        ("pictures", "exact"),
+        ("descriptors", "exact"),
+        ("pictures", "interoperable"),
+        ("pictures", "none"),
+    ]
+    assert [report.pair(name, "rcfc").verdict for name in adapters][:3] == ["pass"] * 3
+    assert report.pair("sift", "rcfc").map_lost > ALLOWED_LOSS
+    (problem,) = problems_of(report)
+    assert report.verdict == "fail" and "Most is lost to features" in problem.message
+
+
+@pytest.mark.parametrize(
+    ("limit", "claims", "shape"),
+    [
+        (10**7, {}, (700, 1400, 3)),
+        (10**7, {"limited_to": ["grey"]}, (700, 1400)),
+        (10**6, {}, (700, 1400)),
+        (10**5, {}, (320, 640)),
+    ],
+)
+def test_a_picture_is_sent_whole_if_it_can_be(tmp_path, monkeypatch, limit, claims, shape):
+    manifest, seen = write_pictures(tmp_path, 1, "RGB"), set()
+    for path in tmp_path.glob("*.png"):
+        Image.open(path).resize((1400, 700)).save(path, compress_level=1)
+
+    def describe(samples):
+        seen.add(samples.shape)
+        return rcfc.extract(samples).descriptors
+
+    monkeypatch.setattr(encoders, "MAX_SAMPLES", limit)
+    report = run(manifest, app=from_pictures(describe, **claims))
+    assert (seen, report.implementations[1].level) == ({shape}, "exact")
+
+
+def test_the_command_runs_an_app_once_for_each_picture(tmp_path):
+    ours = shlex.join([sys.executable, "-m", "rcfc", "encode"])
+    adapter = f"app={ours} {{input.png}} -o {{output}} --bytes {{budget}}"
+    report = commands.report("matrix", write_pictures(tmp_path, 1), "--adapter", adapter)
+    app = report["implementations"][1]
+    assert (report["verdict"], app["input"], app["level"]) == ("pass", "pictures", "exact")
 
 
 def test_the_command_runs_adapters_over_the_pipe(manifest):

@@ -134,7 +134,7 @@ def _conclusion(report: "MatrixReport") -> Iterator[str]:
         yield f"Pairs that lose {limit}: {verdicts['fail']} of {len(report.pairs)}."
     if verdicts["undecided"]:
         yield f"{size} whether an undecided pair loses {limit}. Add more groups."
-    if any(p.basis == "levels" and p.map_lost_bounds != (0, 0) for p in report.pairs):
+    if any(pair.basis == "levels" for pair in report.pairs):
         yield f"{size} every loss. A pair passes by levels if both its encoders reach one."
     yield f"Verdict: {report.verdict}."
 

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from rcfc import InputError, Model
 from rcfc.toolkit import PathLike, write_new_file
-from rcfc_conformance.hardware.encoder import encoder_case, encoder_files
 from rcfc_conformance.hardware.formats import Label
 
 __all__ = ["write_hardware_files"]
@@ -34,6 +33,9 @@ def write_hardware_files(
 
     We choose the names, so a file with other content is replaced only with `force`.
     """
+    # Every profile imports this package, and only the encoder needs Numba.
+    from rcfc_conformance.hardware.encoder import encoder_case, encoder_files
+
     if not cases:
         raise InputError("hardware files need at least one case")
     checked = [

@@ -64,7 +64,7 @@ def judge_pair(
     levels = sender.level, holder.level
     if is_sound and levels == (EXACT, EXACT):
         # The same streams give the same ranking, whatever the query.
-        return Loss(0.0, 0.0, 0.0), PASS, "levels"
+        return Loss(0.0, 0.0, 0.0), PASS, "streams"
     if loss.least > ALLOWED_LOSS:
         return loss, FAIL, "mAP"
     if loss.most <= ALLOWED_LOSS:

@@ -14,6 +14,7 @@ from rcfc_conformance.drivers.adapter import PER_FILE, Adapter, Target
 from rcfc_conformance.drivers.per_file import placeholders
 from rcfc_conformance.matrix.results import Input, PartyReport, Problem
 from rcfc_conformance.profiles.matcher.operations import RANK
+from rcfc_conformance.profiles.picture_encoder.operations import ENCODE_PICTURE
 from rcfc_conformance.profiles.signature_decoder.operations import DECODE
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
 from rcfc_conformance.protocol.case import Case, make_case
@@ -25,7 +26,7 @@ from rcfc_conformance.protocol.operation import AnyOperation
 from rcfc_conformance.protocol.terms import EXACT, INTEROPERABLE, NOT_RUN, PASS, Level
 
 OURS = "rcfc"
-_OPERATIONS = (ENCODE, DECODE, RANK)
+_OPERATIONS = (ENCODE_PICTURE, ENCODE, DECODE, RANK)
 _MAX_LOST_IN_A_ROW = 5
 
 
@@ -104,7 +105,8 @@ def open_party(
         with naming(name):
             claim = driver.hello()
             _check_claim(claim, model)
-        yield Party(name, claim, _choose_input(claim, has_pictures), driver)
+            given = _choose_input(claim, has_pictures)
+        yield Party(name, claim, given, driver)
 
 
 def case_for(operation: AnyOperation, model: Model, right: Fields | None, **fields: Any) -> Case:
@@ -119,7 +121,10 @@ def _reach(target: Target, timeout: float) -> tuple[Adapter, list[str]]:
     wanted = placeholders(adapter.command)
     if not any(name.partition(".")[0] == "input" for name in wanted):
         return adapter, []
-    return replace(adapter, way=PER_FILE), [ENCODE.profile]
+    # Raw samples mean nothing without a width, so that tells them from raw descriptors.
+    of_pictures = {"width", *(f"input.{suffix}" for suffix in ENCODE_PICTURE.input_forms)}
+    operation = ENCODE_PICTURE if wanted & of_pictures else ENCODE
+    return replace(adapter, way=PER_FILE), [operation.profile]
 
 
 def _check_claim(claim: Claim, model: Model) -> None:
@@ -131,4 +136,12 @@ def _check_claim(claim: Claim, model: Model) -> None:
 
 
 def _choose_input(claim: Claim, has_pictures: bool) -> Input | None:
-    return "descriptors" if ENCODE.profile in claim.profiles else None
+    """Pictures where it can be, because its extractor is what most often makes a pair fail."""
+    takes_pictures = ENCODE_PICTURE.profile in claim.profiles
+    if takes_pictures and has_pictures:
+        return "pictures"
+    if ENCODE.profile in claim.profiles:
+        return "descriptors"
+    if takes_pictures:
+        raise InputError("encodes only pictures, and the manifest lists descriptor files")
+    return None

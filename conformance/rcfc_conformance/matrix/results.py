@@ -7,8 +7,8 @@ from typing import Any, Literal
 from rcfc_conformance.protocol.measures import UNDECIDED, MeasuredOutcome, Measurement
 from rcfc_conformance.protocol.terms import Level, Outcome
 
-Basis = Literal["mAP", "levels"]
-"""What decided a pair: its loss on this set, or the levels that its two encoders reach."""
+Basis = Literal["streams", "mAP", "levels"]
+"""What decided a pair: that its streams are ours, its loss on this set, or its encoders' levels."""
 Input = Literal["descriptors", "pictures"]
 
 
