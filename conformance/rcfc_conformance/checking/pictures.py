@@ -6,15 +6,12 @@ if it agrees with ours, and fails if it is invalid or too long. If it merely dif
 tell whose fault that is, so it is not checked. The interoperable level allows such differences.
 """
 
-from pathlib import Path
-
 import rcfc
 from rcfc import InputError, StreamError
 from rcfc.toolkit import PHOTO_SUFFIXES, Reader, holds_samples, read_grey, read_samples
 from rcfc_conformance.checking.encoder import EncoderCheck
 from rcfc_conformance.checking.supplied import Supplied
-from rcfc_conformance.profiles.draws import Descriptors
-from rcfc_conformance.profiles.measures.retention import Tally, other_views
+from rcfc_conformance.profiles.measures.retention import Tally, views_of_file
 from rcfc_conformance.profiles.picture_encoder.measure import RETENTION
 from rcfc_conformance.profiles.picture_encoder.operations import stream_case
 from rcfc_conformance.profiles.picture_encoder.samples import samples_of
@@ -36,7 +33,7 @@ class PictureCheck(EncoderCheck):
 
     def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:
         super().__init__(reader, budget, level)
-        self._tally = Tally(self.model, _other_views)
+        self._tally = Tally(self.model, views_of_file)
 
     def judge(self, path: str, source: str, supplied: Supplied) -> Result:
         samples = read_samples(source)
@@ -65,8 +62,3 @@ class PictureCheck(EncoderCheck):
         except StreamError:
             return False
         return len(supplied.stream) <= supplied.budget
-
-
-def _other_views(source: str) -> list[Descriptors]:
-    """The streams were made before, so the seed need be no secret, and a check repeats exactly."""
-    return other_views("check", Path(source).stem, read_grey(source))

@@ -15,7 +15,7 @@ from rcfc.toolkit import is_descriptor_file, read_descriptors, read_grey, read_s
 from rcfc_conformance.matrix.parties import Party, case_for
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.measures.fidelity import Losses, fidelity
-from rcfc_conformance.profiles.measures.retention import Tally, other_views
+from rcfc_conformance.profiles.measures.retention import Tally, views_of_file
 from rcfc_conformance.profiles.picture_encoder.limits import GREY
 from rcfc_conformance.profiles.picture_encoder.measure import RETENTION
 from rcfc_conformance.profiles.picture_encoder.operations import stream_case
@@ -114,7 +114,7 @@ class PictureEncoder(Encoder):
     def estimate(self) -> Estimate | None:
         """It draws and describes further views, so it takes no more pictures than a run does."""
         total, count = len(self._answers), min(len(self._answers), self.measure.pictures)
-        tally = Tally(self.model, _other_views)
+        tally = Tally(self.model, views_of_file)
         for number in range(count):
             path, budget, stream = self._answers[number * total // count]
             theirs = rcfc.decode(stream, self.model.k, self.model.d)
@@ -124,8 +124,3 @@ class PictureEncoder(Encoder):
 
 def encoder_for(party: Party, model: Model) -> Encoder:
     return (PictureEncoder if party.input == "pictures" else DescriptorEncoder)(party, model)
-
-
-def _other_views(path: str) -> list[Descriptors]:
-    """The seed leaves out the folder, so that a set gives the same figure wherever it lies."""
-    return other_views("matrix", Path(path).stem, read_grey(path))

@@ -8,13 +8,14 @@ views of the same photo than against those of other photos.
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 import rcfc
 from rcfc import Model, Signature
-from rcfc.toolkit import Floats
+from rcfc.toolkit import Floats, read_grey
 from rcfc_conformance.profiles.draws import Descriptors, seeded
 from rcfc_conformance.profiles.measures.fidelity import Losses, losses
 from rcfc_conformance.profiles.measures.views import Samples, draw_view, photos
@@ -37,6 +38,11 @@ def other_views(seed: str, photo: str, grey: Samples) -> list[Descriptors]:
 def views_of_test_photo(seed: str, photo: str) -> list[Descriptors]:
     """All models share them."""
     return other_views(seed, photo, photos()[photo])
+
+
+def views_of_file(source: str) -> list[Descriptors]:
+    """The streams were made before, so the seed need be no secret, and a check repeats exactly."""
+    return other_views("check", Path(source).stem, read_grey(source))
 
 
 class _Query(NamedTuple):
