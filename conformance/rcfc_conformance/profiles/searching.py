@@ -32,7 +32,8 @@ HUNTED = "mutant-"
 """The start of the name of a case that a hunt found."""
 # Cases with more descriptors wait for the few mutants that outlive the hunts.
 _QUICK = 16
-_CANDIDATES = 6
+_LONGEST_AFTER_HUNT = 20_000
+_CANDIDATES = 8
 _NEIGHBOURS = 6
 
 
@@ -76,6 +77,9 @@ class Searcher:
                     break
             tick(len(self.trial.alive))
         for case in ordinary[len(quick) :]:
+            # What has outlived a hunt is not killed by a photo, which takes seconds to try.
+            if self.profile.hunter and len(str(case.input)) > _LONGEST_AFTER_HUNT:
+                continue
             self.trial.put(case, self.profile.patience)
             tick(len(self.trial.alive))
         return self.record()

@@ -47,7 +47,9 @@ _WITNESSES = 10
 # How many rows are screened, by the clause of the mutant. It follows the cost of one.
 _SCREENED = {"ENC-2": 1200, "ENC-3": 200, "ENC-4": 2400, "ENC-5": 2400}
 _BASES = 24
-_TUNINGS = 16
+# Closing a gap changes the error too, so it is measured again and the gap closed again.
+_TURNS = 4
+_TUNINGS = 24
 _TUNED_ROWS = 24
 
 
@@ -78,6 +80,7 @@ class Hunter:
         drawn = Crowd.draw(self.model, self.rng, self.pool)
         spikes = np.diag(np.resize(np.array([1, 2, 4, 255], np.uint8), DESCRIPTOR_LENGTH))[:4]
         special = [*range(16), *drawn.posteriors[:, -1].argsort(kind="stable")[-2:]]
+        special += drawn.posteriors.max(axis=1).argsort(kind="stable")[-3:].tolist()
         # Sums of a few squares have roots that end in many zeros, and so round exact halves.
         sparse = self.rng.randint(0, 16, (400, DESCRIPTOR_LENGTH), np.uint8) ** 2
         sparse *= self.rng.randint(0, 128, sparse.shape) < self.rng.randint(1, 64, (400, 1))
@@ -101,7 +104,7 @@ class Hunter:
 
     def _signs(self, spec: Program, tables: Any, mutant: Mutant) -> Iterator[Found]:
         crowd = self.crowd
-        rows = range(min(_SCREENED.get(mutant.clause, 32), len(crowd.rows)))
+        rows = range(min(_SCREENED.get(mutant.clause, 36), len(crowd.rows)))
         witnesses = (row for row in rows if self._may_move(spec, tables, mutant.clause, row))
 
         def terms_of(row: int) -> Table:
@@ -187,7 +190,7 @@ class Hunter:
 
         tunings = 0
         for rows in self._bases:
-            for _ in range(2):
+            for turn in range(_TURNS + 1):
                 gradients = fisher_gradients(rows, self.tables)
                 try:
                     ours, theirs = selection_keys(gradients, self.tables), their_keys(gradients)
@@ -197,15 +200,28 @@ class Hunter:
                 if found := near_ties.cut_at_swap(self.model, rows, theirs):
                     yield found
                 aim = _likeliest_swap(rank(gradients, self.tables), ours, theirs)
-                if aim is None or len(rows) < _TUNED_ROWS or tunings == _TUNINGS:
+                if not aim or len(rows) < _TUNED_ROWS or tunings == _TUNINGS or turn == _TURNS:
                     break
                 pair, error, fixed = aim
                 rows = near_ties.close_gap(
-                    self.model, self.rng, rows, pair, -error // 2, abs(error) // 3, fixed
+                    self.model, self.rng, rows, pair, -error // 2, abs(error) // 2, fixed
                 )
                 tunings += 1
-        # Mistakes in ENC-10 itself: the last Gaussian as the best, and as the second best.
-        yield from (Found(self._bases[1], room) for room in (1, 2))
+        yield from self._cuts
+
+    @cached_property
+    def _cuts(self) -> list[Found]:
+        """For ENC-9 and ENC-10: every Gaussian in use, the last as the best, and near ties."""
+        crowd = self.crowd
+        unreached = np.flatnonzero(~crowd.posteriors.any(axis=0))[:8].tolist()
+        rows = [crowd.nearest_row(gaussian) for gaussian in unreached]
+        covered = ~crowd.posteriors.any(axis=0)
+        while len(rows) < LEAST_CAPACITY and not covered.all():
+            best = np.count_nonzero(crowd.posteriors[:, ~covered], axis=1).argmax()
+            rows.append(crowd.rows[best])
+            covered |= crowd.posteriors[best] > 0
+        ties = [near_ties.near_tie(self.model, self.rng, one) for one in self._bases[-8:-4]]
+        return [Found(np.array(rows)), Found(self._bases[1], 1), *ties]
 
     @cached_property
     def _bases(self) -> list[Descriptors]:
@@ -221,7 +237,8 @@ class Hunter:
             self.rng.permutation(certain)[:_TUNED_ROWS] for _ in range(8 * (len(certain) > 0))
         ]
         bases += [draw_descriptors(self.rng, self.pool, _TUNED_ROWS) for _ in range(_BASES)]
-        return [*bases, self._level_rows()]
+        level = self._level_rows()
+        return [*bases, *(level[: max(len(level) - fewer, 1)] for fewer in range(4))]
 
     def _level_rows(self) -> Descriptors:
         """Rows that make many magnitudes nearly the largest, and so the norm and the keys large."""
