@@ -15,8 +15,8 @@ from rcfc_conformance.profiles.draws import Descriptors, Random
 from rcfc_conformance.profiles.signature_encoder.hard.crowd import Found
 
 _STEPS = 14
-# Values of k × d gradients that one step may look at.
-_WORK = 1 << 20
+# A model with more gradients than this gets fewer tries at each step.
+_LARGE = 4096
 _MOVES = np.array([-64, -16, -4, -1, -1, 1, 1, 4, 16, 64])
 
 Pair = tuple[int, int]
@@ -36,7 +36,7 @@ def close_gap(
     No gradient of the Gaussian `fixed` changes, so an error that is known to be in it stays.
     """
     tables, rows = model.tables, rows.copy()
-    tries = max(_WORK // tables.mean.size, 128)
+    tries = 256 if tables.mean.size <= _LARGE else 128
 
     def miss(gradients: Table) -> int:
         keys = selection_keys(gradients, tables)
