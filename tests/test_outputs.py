@@ -49,6 +49,7 @@ RECIPES = [
     "rcfc model import floats.npz --as-stated --descriptors a.npz -o out.rcfm",
     "rcfc model export toy -o out.npz",
     "rcfc model export toy -o out.h",
+    "rcfc model export toy -o out.rcfm",
     "rcfc convert a.npz -o out.npy",
     "rcfc convert a.png -o out.png",
     f"rcfc-conform run {SCOPE} {REPORTS} --known-failures known.txt -- ./adapter",

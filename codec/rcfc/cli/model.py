@@ -43,7 +43,7 @@ _COMMANDS = {
     "import": "rcfc.cli.model:import_",
     "export": "rcfc.cli.model:export",
 }
-_FORMAT_BY_SUFFIX = {".json": "json", ".h": "c", ".npz": "floats"}
+_FORMAT_BY_SUFFIX = {".json": "json", ".h": "c", ".npz": "floats", SUFFIX: "rcfm"}
 
 
 @click.group(cls=Commands, homes=_COMMANDS)
@@ -156,6 +156,7 @@ def export(source: str, output: Path | None, form: str | None) -> None:
     \b
       json    the integer tables
       c       the same, as a C header
+      rcfm    the model file itself, as the specification defines it
       floats  the real model that they stand for, in the layout that `import` reads:
               as .npz if the output has that suffix, and otherwise as JSON
     """
@@ -164,18 +165,21 @@ def export(source: str, output: Path | None, form: str | None) -> None:
     model = open_model(source)
     suffix = output.suffix.lower() if output else ""
     form = form or _FORMAT_BY_SUFFIX.get(suffix, "json")
-    if suffix == SUFFIX or (suffix == ".npz" and form != "floats"):
+    if suffix in (SUFFIX, ".npz") and form != _FORMAT_BY_SUFFIX[suffix]:
         raise InputError(f"{output}: format {form} does not go in a {suffix} file")
+    kind = MODEL if form == "rcfm" else exporting.EXPORTED
     if output:
-        check_output(output, exporting.EXPORTED)
+        check_output(output, kind)
     content: str | bytes
-    if form == "floats":
+    if form == "rcfm":
+        content = bytes(model)
+    elif form == "floats":
         floats = exporting.to_floats(model)
         content = floats.to_npz() if suffix == ".npz" else floats.to_json()
     else:
         content = exporting.to_c_header(model) if form == "c" else exporting.to_json(model)
     if output:
-        write_file(output, content, exporting.EXPORTED)
+        write_file(output, content, kind)
     else:
         click.echo(content, nl=False)
 

@@ -74,3 +74,9 @@ def test_refusals_write_nothing(run, tmp_path, toy):
     assert "m.bin: is a model file already" in run("import m.bin", 2)
     assert "missing.npy" in run("import floats.npz --descriptors missing.npy", 2)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_model_file_itself_can_be_exported(run, tmp_path):
+    run("export k128d32 -o copy.rcfm")
+    assert (tmp_path / "copy.rcfm").read_bytes() == bytes(rcfc.load_model("k128d32"))
+    assert "does not go in a .rcfm" in run("export toy --format json -o new.rcfm", 2)
