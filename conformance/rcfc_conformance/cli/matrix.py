@@ -136,7 +136,8 @@ def _conclusion(report: "MatrixReport") -> Iterator[str]:
         yield f"{size} whether an undecided pair loses {limit}. Add more groups."
     if any(pair.basis == "levels" for pair in report.pairs):
         yield f"{size} every loss. A pair passes by levels if both its encoders reach one."
-    yield f"Verdict: {report.verdict}."
+    is_for_problems = report.verdict == "fail" and not verdicts["fail"]
+    yield f"Verdict: {report.verdict}{', for the problems above' if is_for_problems else ''}."
 
 
 def _share(percent: float | None) -> str:
