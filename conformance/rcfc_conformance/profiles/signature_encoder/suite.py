@@ -112,9 +112,8 @@ def _hard_fresh(recipe: FreshRecipe) -> Iterator[Case]:
     why = "A running sum that is too narrow, or a float, where long runs of large terms cancel."
     most = recipe.capacity if recipe.first_model else LEAST_CAPACITY
     height = (1 << 54) * (-1) ** between(rng, 0, 1)
-    for column, runs in islice(cancelling.round_trips(crowd, height, most), 1):
-        runs = cancelling.cancel(crowd, runs, column, between(rng, 0, 1))
-        yield runs.found(crowd).as_case("round-trip", "ENC-6 ENC-7", why, model)
+    if (trip := cancelling.hardest_trip(crowd, height, most)) and sum(trip.counts) <= most:
+        yield trip.found(crowd).as_case("round-trip", "ENC-6 ENC-7", why, model)
     if recipe.first_model:
         why = "Any error in a key, however small, where two large keys are all but equal."
         found = near_ties.near_tie(model, rng, draw_descriptors(rng, recipe.pool, 24))

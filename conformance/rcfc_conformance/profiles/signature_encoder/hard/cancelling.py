@@ -6,10 +6,12 @@ for its register has done its harm by then.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from rcfc.toolkit import Table
 from rcfc_conformance.profiles.signature_encoder.hard.crowd import Crowd, Found
 from rcfc_conformance.profiles.signature_encoder.hard.signs import nearest_pair
 
@@ -86,6 +88,20 @@ def round_trips(crowd: Crowd, height: int, most: int) -> Iterator[tuple[Column, 
         runs = Runs([up], [max(out, 1)]).then(odd)
         back = max(abs(runs.total(crowd, column)) // fall, 1)
         yield column, Runs([*runs.rows, down], [*runs.counts, back])
+
+
+def hardest_trip(crowd: Crowd, height: int, most: int) -> Runs | None:
+    """A round trip after which a float64 has the wrong sign, or else one that ends near zero."""
+    nearest = None
+    for column, start in round_trips(crowd, height, most):
+        if runs := straddle(crowd, start, column, partial(_in_float64, crowd.terms(*column))):
+            return runs
+        nearest = nearest or cancel(crowd, start, column, 0)
+    return nearest
+
+
+def _in_float64(terms: Table, runs: Runs) -> int:
+    return int(np.cumsum(terms[list(runs.rows)].repeat(runs.counts), dtype=np.float64)[-1])
 
 
 def _steepest(crowd: Crowd, sign: int, both_ways: bool) -> Iterator[tuple[Column, int, int]]:
