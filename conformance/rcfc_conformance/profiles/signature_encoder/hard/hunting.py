@@ -52,6 +52,8 @@ _TURNS = 4
 _TUNINGS = 24
 _TUNED_ROWS = 24
 
+_Aim = tuple[near_ties.Pair, int, int]
+
 
 class Hunter:
     """Keeps what the searches for the mutants of one model share."""
@@ -156,8 +158,7 @@ class Hunter:
     def _counts(self, mutant: Mutant) -> Iterator[Found]:
         """For a loop over the descriptors: a count just over its widest block."""
         if mutant.site and mutant.site.kind is faults.LOOP:
-            rows = draw_descriptors(self.rng, self.pool, 4)
-            yield Found(rows, None, [max(faults.LANES) - 2, 1, 1, 1])
+            yield Found(draw_descriptors(self.rng, self.pool, max(faults.LANES) + 7))
 
     def _long_sums(self, mutant: Mutant) -> Iterator[Found]:
         fault, crowd = mutant.change, self.crowd
@@ -190,6 +191,7 @@ class Hunter:
 
         tunings = 0
         for rows in self._bases:
+            aim: _Aim | None = None
             for turn in range(_TURNS + 1):
                 gradients = fisher_gradients(rows, self.tables)
                 try:
@@ -199,7 +201,9 @@ class Hunter:
                     break
                 if found := near_ties.cut_at_swap(self.model, rows, theirs):
                     yield found
-                aim = _likeliest_swap(rank(gradients, self.tables), ours, theirs)
+                # An error in the norm comes and goes. If it has gone, move on a little.
+                onward = aim and (aim[0], -5 * aim[1], aim[2])
+                aim = _likeliest_swap(rank(gradients, self.tables), ours, theirs) or onward
                 if not aim or len(rows) < _TUNED_ROWS or tunings == _TUNINGS or turn == _TURNS:
                     break
                 pair, error, fixed = aim
@@ -262,7 +266,7 @@ class Hunter:
 
 def _likeliest_swap(
     order: Table, ours: Table, theirs: Table
-) -> tuple[near_ties.Pair, int, int] | None:
+) -> _Aim | None:
     """Two neighbours among the large keys, the error in their difference, and which one has it."""
     order = order[:_TUNED_ROWS]
     gaps, errors = -np.diff(ours[order]), (theirs - ours)[order]
