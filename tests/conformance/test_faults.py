@@ -125,6 +125,12 @@ def test_replaying_the_published_answers_fails(profile):
     assert names(judgement.results) == {"replays-published-answers"}
 
 
+def test_an_encoder_that_stops_at_300_descriptors_is_named():
+    handle = as_handler(lambda rows, model, budget: rcfc.encode(rows[:300], model, budget))
+    judgement = judge_suite(handle, models=LEAST, max_descriptors=2000)
+    assert names(judgement.results) == {"descriptors-dropped"}
+
+
 def test_noise_gets_no_name():
     rng = np.random.default_rng(0)
 

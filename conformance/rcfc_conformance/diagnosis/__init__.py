@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from rcfc_conformance.drivers.adapter import Adapter
     from rcfc_conformance.runner.planning import Plan
 
-SECONDS = 16.0
+SECONDS = 17.0
 """For the searches. The step that is under way when they end must fit into the rest of 20."""
 
 

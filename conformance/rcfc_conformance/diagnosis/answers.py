@@ -7,42 +7,50 @@ from dataclasses import replace
 
 from rcfc.toolkit import counted
 from rcfc_conformance.diagnosis.clues import Clue
-from rcfc_conformance.diagnosis.evidence import Evidence, spread
+from rcfc_conformance.diagnosis.evidence import Clock, Evidence, spread
 from rcfc_conformance.profiles.examining import Examiner, Symptom, each
 from rcfc_conformance.protocol.findings import printable
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.terms import FAIL, TIMED_OUT
 
-_FAILURES_READ = 40
+_Reading = tuple[Symptom, Result]
+_FAILURES_READ, _ENOUGH_PROBES = 40, 10
 
 
-def symptom_clues(evidence: Evidence) -> Iterator[Clue]:
-    failures = spread(evidence.failures, _FAILURES_READ)
-    among = counted(len(failures), "failure")
-    if len(failures) < len(evidence.failures):
+def symptom_clues(evidence: Evidence, clock: Clock) -> Iterator[Clue]:
+    read = _read(evidence.examiner, evidence.failures, clock)
+    among = counted(len(read), "failure")
+    if len(read) < len(evidence.failures):
         among = f"a sample of {among}"
-    return _grouped(evidence, failures, f"{among} of `{evidence.name}`")
+    return _grouped(read, f"{among} of `{evidence.name}`", name_a_case=True)
 
 
-def probe_clues(evidence: Evidence) -> Iterator[Clue]:
-    failures = spread([r for r in evidence.probes if r.outcome == FAIL], _FAILURES_READ)
-    among = f"{counted(len(failures), 'wrong answer')} to smaller `{evidence.name}` requests"
+def probe_clues(evidence: Evidence, clock: Clock) -> Iterator[Clue]:
+    read = _read(evidence.examiner, [r for r in evidence.probes if r.outcome == FAIL], clock)
+    among = f"{counted(len(read), 'wrong answer')} to smaller `{evidence.name}` requests"
     # The few failures that shrinking leaves are borderline ones, which are easily misread.
-    share = math.sqrt(min(len(failures) / _FAILURES_READ * 4, 1))
-    for clue in _grouped(evidence, failures, among, name_a_case=False):
+    share = math.sqrt(min(len(read) / _ENOUGH_PROBES, 1))
+    for clue in _grouped(read, among, name_a_case=False):
         yield replace(clue, weight=share * clue.weight)
     if cleared := evidence.examiner.cleared_by(evidence.probes):
         yield Clue(*cleared, clears=True)
 
 
-def _grouped(
-    evidence: Evidence, failures: Sequence[Result], among: str, name_a_case: bool = True
-) -> Iterator[Clue]:
+def _read(examiner: Examiner, failures: Sequence[Result], clock: Clock) -> list[_Reading]:
+    """The symptoms of a sample of the failures, the cheapest first."""
+    sample = spread([r for r in failures if not r.fails_in_stages_only], _FAILURES_READ)
+    read: list[_Reading] = []
+    for result in sorted(sample, key=lambda r: 0 if r.case.is_invalid else examiner.effort(r.case)):
+        if clock.left or not read:
+            read.append((_symptom(examiner, result), result))
+    return read
+
+
+def _grouped(failures: Sequence[_Reading], among: str, name_a_case: bool) -> Iterator[Clue]:
     """One clue for each kind of symptom. Repeats of it add little, since they have one cause."""
-    groups: dict[str, list[tuple[Symptom, Result]]] = defaultdict(list)
-    for result in failures:
-        if symptom := _symptom(evidence.examiner, result):
-            groups[symptom.text].append((symptom, result))
+    groups: dict[str, list[_Reading]] = defaultdict(list)
+    for symptom, result in failures:
+        groups[symptom.text].append((symptom, result))
     for text, group in groups.items():
         clauses = dict.fromkeys(clause for symptom, _ in group for clause in symptom.support)
         support = {
@@ -55,7 +63,7 @@ def _grouped(
         yield Clue(f"In {len(group)} of {among}, {text}{example}.", support, weight=weight)
 
 
-def _symptom(examiner: Examiner, result: Result) -> Symptom | None:
+def _symptom(examiner: Examiner, result: Result) -> Symptom:
     case, aspects = result.case, {finding.aspect for finding in result.findings}
     if result.outcome != FAIL:
         what = "it does not answer in time" if result.outcome == TIMED_OUT else "it crashes"
@@ -69,7 +77,7 @@ def _symptom(examiner: Examiner, result: Result) -> Symptom | None:
         return Symptom(text, support | {case.expected["clause"]: 1})
     if "rejection" in aspects:
         return Symptom("it rejects a valid request", examiner.rejecting(case))
-    return None if aspects == {"stage"} else examiner.symptom(result)
+    return examiner.symptom(result)
 
 
 def rejection_clues(everything: Sequence[Evidence]) -> Iterator[Clue]:

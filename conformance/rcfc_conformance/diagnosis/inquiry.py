@@ -14,7 +14,7 @@ from rcfc_conformance.diagnosis.mutants import Search
 from rcfc_conformance.diagnosis.names import REPLAYS, name_causes
 from rcfc_conformance.diagnosis.stages import Staged, stage_clues, staged_failures
 from rcfc_conformance.diagnosis.witnesses import Witness, choose_witnesses, ordinary_pass
-from rcfc_conformance.profiles.causes import WITHIN_MARGINS, Cause
+from rcfc_conformance.profiles.causes import WITHIN_MARGINS, Cause, within
 from rcfc_conformance.protocol.findings import printable
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.progress import Progress
@@ -23,11 +23,15 @@ from rcfc_conformance.protocol.progress import Progress
 _DECIDED = 0.97
 _SHARE_IF_DECIDED = 0.15
 _SHARE_LIVE = 0.25
+# The sources that do not search are quick, unless a model is huge. Then these limits hold.
+_SECONDS_IN_ALL, _SECONDS_FOR_NAMES = 17, 10
+_NO_TIME_FOR_NAMES = "The diagnosis had no time to weigh the named causes."
 
 
 class Inquiry:
     def __init__(self, results: Sequence[Result], live: Live | None, seconds: float) -> None:
         self.results, self.live, self.clock = results, live, Clock(seconds)
+        self._limit = Clock(_SECONDS_IN_ALL)
         self.everything = by_operation(results)
         self.failing = [evidence for evidence in self.everything if evidence.failures]
         self.clues: list[Clue] = []
@@ -61,16 +65,20 @@ class Inquiry:
 
     def _read_answers(self) -> None:
         for evidence in self.failing:
-            self.clues += answers.symptom_clues(evidence)
+            self.clues += answers.symptom_clues(evidence, self._limit.part(0.15))
         self.clues += answers.rejection_clues(self.everything)
 
     def _find_patterns(self) -> None:
         self.clues += patterns.operation_clues(self.everything)
         for evidence in self.failing:
-            self.clues += [*patterns.trait_clues(evidence), *patterns.aim_clues(evidence)]
+            self.clues += patterns.aim_clues(evidence)
+            self.clues += patterns.trait_clues(evidence) if self._limit.left else ()
 
     def _name_causes(self) -> None:
-        self.causes = name_causes(self.results)
+        self.notes.append(_NO_TIME_FOR_NAMES)
+        with within(min(self._limit.left, _SECONDS_FOR_NAMES)):
+            self.causes = name_causes(self.results)
+            self.notes.remove(_NO_TIME_FOR_NAMES)
         for cause, count in Counter(self.causes.values()).items():
             text = f"{counted(count, 'failure')} can be put down to `{cause.name}`. {cause.text}"
             if cause is REPLAYS:
@@ -94,11 +102,11 @@ class Inquiry:
                 shrunk = questioner.shrink(evidence, clock.part(0.6))
                 self.shrunk = self.shrunk or shrunk
                 questioner.probe(evidence, clock.part(0.5))
-                self.clues += answers.probe_clues(evidence)
+                self.clues += answers.probe_clues(evidence, self._limit.part(0.1))
 
     def _follow_stages(self) -> None:
         for evidence in self.failing:
-            staged = staged_failures(evidence)
+            staged = staged_failures(evidence, self._limit.part(0.15))
             self.clues += stage_clues(staged, self.clock.part(0.1))
             self._staged += staged
         if any(failure.is_in_integers for failure in self._staged):

@@ -97,7 +97,7 @@ class Questioner:
                 number >= len(sample) and not found.passing
             ):
                 break
-            case, stages = result.case, _only_stages_fail(result)
+            case, stages = result.case, result.fails_in_stages_only
             if self.ask_anew(case, stages=stages).outcome != PASS:
                 found.failing.add(case.id)
                 continue
@@ -111,7 +111,7 @@ class Questioner:
         start = _smallest_failure(evidence)
         if start is None or not clock.left:
             return None
-        stages = _only_stages_fail(start)
+        stages = start.fails_in_stages_only
         smallest, seen, steps = (
             self.ask(_derived(start.case, start.case.request), stages),
             set(),
@@ -164,12 +164,10 @@ def state_clue(isolation: Isolation, everything: Sequence[Evidence]) -> Clue:
 def _smallest_failure(evidence: Evidence) -> Result | None:
     valid = [r for r in evidence.failures if r.outcome != TIMED_OUT and not r.case.is_invalid]
     return min(
-        valid, key=lambda r: (_only_stages_fail(r), evidence.examiner.effort(r.case)), default=None
+        valid,
+        key=lambda r: (r.fails_in_stages_only, evidence.examiner.effort(r.case)),
+        default=None,
     )
-
-
-def _only_stages_fail(result: Result) -> bool:
-    return {finding.aspect for finding in result.findings} == {"stage"}
 
 
 def _derived(origin: Case, request: Fields) -> Case:

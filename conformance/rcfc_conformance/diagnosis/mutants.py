@@ -54,8 +54,6 @@ class Fit:
     mutant: Mutant
     same: int = 0
     """The failures at which it gives the very same answer."""
-    refused: int = 0
-    """Those at which both reject the request, or both crash."""
     alike: int = 0
     failed: int = 0
     """The failures that it fails in any way."""
@@ -78,7 +76,6 @@ class Fit:
             return
         self.failed += 1
         self.same += likeness == SAME and witness.has_content
-        self.refused += likeness == SAME and not witness.has_content
         self.alike += ALIKE <= likeness < SAME
         # The same fault gives other answers again and again, so only the first few count fully.
         others = self.failed - self.same
@@ -101,11 +98,13 @@ class Fit:
     def __str__(self) -> str:
         text = f"If {self.mutant.sentence}, the specification "
         among = f"of the {counted(self.failures, 'failure')} tried"
-        if self.same:
-            text += f"gives the very same wrong answer in {self.same + self.refused} {among}"
+        if self.is_perfect and self.same:
+            text += f"gives the very same wrong answer in {self.failures} {among}"
         else:
+            text = f"The nearest mutant fits only in part. {text}" if self.loss else text
             text += f"goes wrong in {self.failed} {among}"
-            text += f", in {self.alike} of them with nearly the same values" * bool(self.alike)
+            if near := self.same + self.alike:
+                text += f", in {near} of them in the same or nearly the same way"
         if self.passes:
             text += f", and is right in {self.passed} of {counted(self.passes, 'passing case')}"
         return f"{text}."

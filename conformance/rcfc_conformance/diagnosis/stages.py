@@ -73,13 +73,15 @@ class Staged:
         return case.operation.stage_values(case.request, case.model)
 
 
-def staged_failures(evidence: Evidence) -> list[Staged]:
+def staged_failures(evidence: Evidence, clock: Clock) -> list[Staged]:
     """The smallest failures that have stages."""
     wrong = [result for result in evidence.probes if result.findings] + evidence.failures
     reported = [result for result in wrong if result.reply and result.reply.any_stages]
     reported.sort(key=lambda result: evidence.examiner.effort(result.case))
-    found = []
+    found: list[Staged] = []
     for result in reported[:_MOST_READ]:
+        if found and not clock.left:
+            break
         assert result.reply
         stages = list(compare_stages(result.case, result.reply.any_stages))
         if any(map(_is_real, stages)):

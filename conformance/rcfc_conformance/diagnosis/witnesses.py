@@ -16,11 +16,11 @@ from rcfc_conformance.diagnosis.evidence import Evidence
 from rcfc_conformance.diagnosis.stages import Staged
 from rcfc_conformance.profiles.examining import Examiner
 from rcfc_conformance.protocol.case import Case
-from rcfc_conformance.protocol.comparing import byte_difference, same_value
-from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.comparing import byte_difference
+from rcfc_conformance.protocol.judging import Result, gives
 from rcfc_conformance.protocol.messages import Fields, Reply
 from rcfc_conformance.protocol.stages import Values
-from rcfc_conformance.protocol.terms import FAIL, PASS
+from rcfc_conformance.protocol.terms import PASS
 from rcfc_conformance.specification.bench import Bench, outputs
 from rcfc_conformance.specification.limits import OutOfTimeError
 from rcfc_conformance.specification.mutants import Mutant
@@ -74,22 +74,8 @@ class Witness:
         return _answer_likeness(self.result, answer) if self.failed else 0
 
 
-def same_answer(result: Result, answer: Fields) -> bool:
-    reply, operation = result.reply, result.case.operation
-    if not reply or result.outcome not in (PASS, FAIL):
-        return "error" in answer
-    if reply.refusal(operation.results) or "rejected" in answer:
-        return bool(reply.refusal(operation.results)) and "rejected" in answer
-    return "error" not in answer and all(
-        reply.bytes_of(field) == bytes.fromhex(value)
-        if field in operation.byte_results
-        else same_value(reply.fields.get(field), value)
-        for field, value in answer.items()
-    )
-
-
 def _answer_likeness(result: Result, answer: Fields) -> float:
-    if same_answer(result, answer):
+    if gives(result, answer):
         return SAME
     case, reply, operation = result.case, result.reply, result.case.operation
     field = next((f.aspect for f in result.findings if f.aspect in operation.results), None)
@@ -180,7 +166,7 @@ def ordinary_pass(evidence: Evidence) -> Case | None:
 
 
 def _answer_failed(result: Result) -> bool:
-    return result.outcome != PASS and {finding.aspect for finding in result.findings} != {"stage"}
+    return result.outcome != PASS and not result.fails_in_stages_only
 
 
 def _cheapest(witnesses: Sequence[Witness]) -> list[Witness]:

@@ -7,8 +7,15 @@ A hypothesis is a function of one answer. It returns about how many bits of that
 and the specification does not, 0 if the answer cannot tell, or CONTRADICTED.
 """
 
-from collections.abc import Callable, Sequence
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 from typing import NamedTuple, TypeVar
+
+from rcfc_conformance.specification.limits import OutOfTimeError
 
 Answer = TypeVar("Answer")
 
@@ -19,6 +26,7 @@ _CONTRADICTIONS_ALLOWED = 0.05
 _FAILURES_EXPLAINED = 1 / 3
 # Hypotheses are weighed on this many answers of each kind, which bounds the time.
 _SAMPLE = 80
+_deadline = ContextVar("deadline", default=math.inf)
 
 
 class Cause(NamedTuple):
@@ -35,6 +43,23 @@ WITHIN_MARGINS = Cause(
     "point is judged at the tolerant level instead.",
 )
 Hypothesis = tuple[Cause, Callable[[Answer], int]]
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """Leave the block quietly once hypotheses have been weighed in it for so long."""
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        with suppress(OutOfTimeError):
+            yield
+    finally:
+        _deadline.reset(token)
+
+
+def _in_time(test: Callable[[Answer], int], answer: Answer) -> int:
+    if time.monotonic() > _deadline.get():
+        raise OutOfTimeError
+    return test(answer)
 
 
 def best_hypothesis(
@@ -58,15 +83,15 @@ def best_hypothesis(
     leaders = [(bits, hypothesis) for standing, bits, hypothesis in standings if standing == best]
     if len({cause for _, (cause, _) in leaders}) != 1:
         return None
-    evidence, hypothesis = max(leaders, key=lambda leader: leader[0])
-    return hypothesis if evidence >= ENOUGH_BITS else None
+    evidence, (cause, test) = max(leaders, key=lambda leader: leader[0])
+    return (cause, partial(_in_time, test)) if evidence >= ENOUGH_BITS else None
 
 
 def _weigh(test: Callable[[Answer], int], answers: Sequence[Answer]) -> list[int] | None:
     """The evidence of each answer, or None as soon as too many contradict."""
     weights, allowed = [], int(_CONTRADICTIONS_ALLOWED * len(answers))
     for answer in answers:
-        weights.append(test(answer))
+        weights.append(_in_time(test, answer))
         allowed -= weights[-1] == CONTRADICTED
         if allowed < 0:
             return None

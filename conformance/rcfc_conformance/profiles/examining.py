@@ -57,7 +57,7 @@ class Examiner:
     steps: tuple[str, ...] = ()
     """The clauses that an answer passes through, besides the operation's own and its stages'."""
     model_clauses: tuple[str, ...] = ()
-    """Those that read the model. A misread table shows in the stage that uses it."""
+    """Those that read the model, the likeliest first. A misread table shows where it is used."""
     stateful: tuple[str, ...] = ()
     """Those that fill a buffer or a sum, which an implementation may forget to clear."""
     unstaged: tuple[str, ...] = ()
@@ -87,7 +87,8 @@ class Examiner:
 
     def stage_support(self, name: str, reported: Iterable[str]) -> Support:
         """What else, beside its own clause, could make this the first stage that is wrong."""
-        names, support = list(self.operation.stages), each(self.model_clauses, _POSSIBLE)
+        names = list(self.operation.stages)
+        support = each(self.model_clauses, _POSSIBLE / 8) | each(self.model_clauses[:1], _POSSIBLE / 2)
         for earlier in reversed(names[: names.index(name)]):
             if earlier in reported:
                 break

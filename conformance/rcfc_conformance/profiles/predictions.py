@@ -1,17 +1,24 @@
-"""Naming causes where an operation has one right answer: each cause predicts the whole reply."""
+"""Naming causes where an operation has one right answer: each cause predicts the whole reply.
+
+Where a mutant of the specification makes that prediction, the cause is only a name for the mutant.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from rcfc_conformance.profiles.causes import CONTRADICTED, Cause, Hypothesis, best_hypothesis
 from rcfc_conformance.protocol.case import Case
-from rcfc_conformance.protocol.comparing import same_value
-from rcfc_conformance.protocol.judging import Result
+from rcfc_conformance.protocol.judging import Result, gives
 from rcfc_conformance.protocol.messages import Fields, Reply
 from rcfc_conformance.protocol.operation import AnyOperation
 from rcfc_conformance.protocol.terms import FAIL, PASS
+from rcfc_conformance.specification.bench import Bench
+from rcfc_conformance.specification.mutants import Mutant, mutants_in
 
 Predictions = Sequence[tuple[Cause, Callable[[Case], Fields]]]
+
+TIES_REVERSED = "keep_best: sorted(candidates, key=lambda i: (-merits[i], i)) ~ ties-reversed"
+_bench = cache(Bench)
 
 _BITS_PER_REPLY = 12
 
@@ -25,6 +32,17 @@ LENIENCES = {
         ("zero-word", "STR-4", "an all-zero word"),
     )
 }
+
+
+@cache
+def mutant_named(mutant_id: str) -> Mutant:
+    function = mutant_id.partition(":")[0]
+    return next(mutant for mutant in mutants_in([function]) if mutant.id == mutant_id)
+
+
+def as_mutant(mutant_id: str) -> Callable[[Case], Fields]:
+    """The prediction of a cause that is one of the specification's own mutants."""
+    return lambda case: _bench().answer(case, mutant_named(mutant_id))
 
 
 def predicted_causes(
@@ -55,23 +73,10 @@ def _explains(predict: Callable[[Case], Fields], result: Result) -> int:
     prediction = predict(case)
     if prediction == case.expected:
         return 0 if result.outcome == PASS else CONTRADICTED
-    if not _predicts(prediction, result):
+    if not gives(result, prediction):
         return CONTRADICTED
     # Few faults change the same bits in the words that stay.
     ours, theirs = (case.operation.bit_matrix(case, Reply(f)) for f in (case.expected, prediction))
     if ours is None or theirs is None:
         return _BITS_PER_REPLY
     return max(_BITS_PER_REPLY, int((ours ^ theirs)[ours.any(axis=1) & theirs.any(axis=1)].sum()))
-
-
-def _predicts(prediction: Fields, result: Result) -> bool:
-    reply, operation = result.reply, result.case.operation
-    assert reply
-    if reply.refusal(operation.results) or "rejected" in prediction:
-        return bool(reply.refusal(operation.results)) and "rejected" in prediction
-    return all(
-        reply.bytes_of(field) == bytes.fromhex(value)
-        if field in operation.byte_results
-        else same_value(reply.fields.get(field), value)
-        for field, value in prediction.items()
-    )

@@ -8,8 +8,9 @@ wherever the result must be exact. Elsewhere they only help to explain a failure
 from dataclasses import dataclass
 
 from rcfc_conformance.protocol.case import Case
+from rcfc_conformance.protocol.comparing import same_value
 from rcfc_conformance.protocol.findings import Finding, printable
-from rcfc_conformance.protocol.messages import Lost, Reply, Response
+from rcfc_conformance.protocol.messages import Fields, Lost, Reply, Response
 from rcfc_conformance.protocol.stages import stage_findings
 from rcfc_conformance.protocol.terms import (
     CRASHED,
@@ -45,6 +46,10 @@ class Result:
     def margin(self) -> float:
         """The largest share of a margin that the answer uses. From 1 on it is beyond it."""
         return max((finding.margin or 0.0 for finding in self.findings), default=0.0)
+
+    @property
+    def fails_in_stages_only(self) -> bool:
+        return {finding.aspect for finding in self.findings} == {"stage"}
 
     @property
     def messages(self) -> list[str]:
@@ -84,6 +89,21 @@ def judge(case: Case, response: Response | None, level: Level, edition: int = ED
         findings = (*stage_findings(case, reported, exact, failed), *findings)
     reached = _level_of(findings)
     return Result(case, PASS if reaches(reached, level) else FAIL, response, findings, reached)
+
+
+def gives(result: Result, answer: Fields) -> bool:
+    """Whether the implementation answered just so. All rejections are alike, as are all crashes."""
+    reply, operation = result.reply, result.case.operation
+    if not reply or result.outcome not in (PASS, FAIL):
+        return "error" in answer
+    if reply.refusal(operation.results) or "rejected" in answer:
+        return bool(reply.refusal(operation.results)) and "rejected" in answer
+    return "error" not in answer and all(
+        reply.bytes_of(field) == bytes.fromhex(value)
+        if field in operation.byte_results
+        else same_value(reply.fields.get(field), value)
+        for field, value in answer.items()
+    )
 
 
 def _level_of(findings: tuple[Finding, ...]) -> Level:

@@ -10,7 +10,7 @@ import rcfc
 from rcfc.toolkit import shared_distances
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.profiles.matcher.operations import RANK, SCORE
-from rcfc_conformance.profiles.predictions import Predictions, predicted_causes
+from rcfc_conformance.profiles.predictions import Predictions, as_mutant, predicted_causes
 from rcfc_conformance.profiles.signatures import signature_of, signatures_of
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
@@ -65,6 +65,8 @@ def _textbook(score: rcfc.Score, place: int) -> tuple[float, int]:
     return score.numerator / (score.unit * counts**0.5 or 1), -place
 
 
+_IN_BOTH = "any(ours) and any(theirs)"
+_ABOVE = "a * abs(a) * max(b_count, 1) > b * abs(b) * max(a_count, 1)"
 _COUNTS = Cause("wrong-counts", "MAT-1", "Each count is that signature's own, shared or not.")
 _TERM = Cause("wrong-distance-term", "MAT-1", "A shared Gaussian adds d − 2h.")
 _ABSENT = Cause("absent-gaussians-scored", "MAT-1", "Only Gaussians in both signatures add.")
@@ -72,11 +74,11 @@ _TIES = Cause("wrong-tie-rule", "MAT-2", "Equal scores go to the earlier referen
 WRONG_COUNTS: Predictions = [(_COUNTS, _shared_counts), (_COUNTS, _swapped_counts)]
 SCORES: Predictions = [
     *WRONG_COUNTS,
-    (_TERM, partial(other_term, lambda d, h: d - h)),
+    (_TERM, as_mutant("score: range(d, ~d, -2) -> range(d, ~d, -1)")),
     (_TERM, partial(other_term, lambda d, h: h)),
     (_TERM, partial(other_term, lambda d, h: 2 * h - d)),
     (_TERM, partial(other_term, lambda d, h: max(d - 2 * h, 0))),
-    (_ABSENT, partial(_absent_as_zero, np.bitwise_or)),
+    (_ABSENT, as_mutant(f"weighted_score: {_IN_BOTH} -> {_IN_BOTH.replace('and', 'or')}")),
     (_ABSENT, partial(_absent_as_zero, lambda query, _: query)),
     (_ABSENT, partial(_absent_as_zero, lambda query, _: np.ones_like(query))),
     (
@@ -85,7 +87,7 @@ SCORES: Predictions = [
     ),
 ]
 RANKINGS: Predictions = [
-    (_TIES, partial(_ranked_by, lambda score, place: (_exact_key(score), place))),
+    (_TIES, as_mutant(f"outscores: {_ABOVE} -> {_ABOVE.replace('>', '>=')}")),
     (
         Cause("inexact-ranking", "MAT-2", "A floating-point root splits scores that are equal."),
         partial(_ranked_by, _textbook),

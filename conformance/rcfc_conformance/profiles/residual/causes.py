@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 from rcfc import Signature
 from rcfc.toolkit import capacity, pack
 from rcfc_conformance.profiles.causes import Cause
-from rcfc_conformance.profiles.predictions import Predictions, predicted_causes
+from rcfc_conformance.profiles.predictions import (
+    TIES_REVERSED,
+    Predictions,
+    as_mutant,
+    predicted_causes,
+)
 from rcfc_conformance.profiles.residual.operations import APPLY_RESIDUAL, MAKE_RESIDUAL
 from rcfc_conformance.profiles.signature_encoder.causes.selection import (
     FORGETS_MASK,
@@ -27,7 +32,6 @@ def _residual(
     case: Case,
     *,
     merit: Callable[[Bits], Bits] = lambda flips: flips,
-    step: int = 1,
     replace: bool = False,
     shared_only: bool = False,
     spare_bits: Callable[[int, int], int] = lambda k, d: 0,
@@ -38,7 +42,7 @@ def _residual(
     if shared_only:
         rows *= _present(original) & _present(predicted)
     flips: Bits = np.sum(rows, axis=1, dtype=np.uint8)
-    order = np.arange(k)[::step][np.argsort(~merit(flips)[::step], kind="stable")]
+    order = np.argsort(~merit(flips), kind="stable")
     room = capacity(case.input["budget"] + spare_bits(k, d) // 8, k, d)
     rows[order[flips[order] > 0][min(room, case.input["corrections"]) :]] = 0
     if replace:
@@ -84,11 +88,11 @@ MAKING: Predictions = [
     (IGNORES_BUDGET, partial(_residual, spare_bits=lambda k, d: k * d)),
     (
         Cause("wrong-tie-rule", "RES-2", "Equal numbers of flips go to the lower index."),
-        partial(_residual, step=-1),
+        as_mutant(TIES_REVERSED),
     ),
     (
         Cause("residual-fewest-flips", "RES-2", "The rows with the most flips come first."),
-        partial(_residual, merit=np.invert),
+        as_mutant("keep_best: (-merits[i], i) -> (+merits[i], i)"),
     ),
     (
         Cause("residual-by-index", "RES-2", "The rows with the most flips come first."),
@@ -100,7 +104,7 @@ APPLYING: Predictions = [
     (_SHARED, partial(_applied, lambda p, r: (p ^ r) * _present(p))),
     (
         Cause("residual-or", "RES-3", "Corrections are applied with OR, not XOR."),
-        partial(_applied, np.bitwise_or),
+        as_mutant("difference: a ^ b -> a | b"),
     ),
     (
         Cause("zero-words-written", "RES-3", "A word that becomes zero leaves the stream."),

@@ -12,7 +12,7 @@ import numpy as np
 
 import rcfc
 from rcfc import Model, StreamError
-from rcfc.toolkit import capacity, stream_size
+from rcfc.toolkit import DESCRIPTOR_LENGTH, capacity, stream_size
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.examining import (
     Earlier,
@@ -40,6 +40,7 @@ from rcfc_conformance.protocol.terms import PASS
 from rcfc_conformance.specification.program import Program
 
 _OWN_PROBES, _EDGE_PROBES, _POOL_SEARCHED = 12, 120, 2000
+_COMPONENTS = [0, 1, 31, 63, 64, 96, 120, 124, 126, 127]
 
 
 class EncodeExaminer(Examiner):
@@ -110,9 +111,10 @@ class EncodeExaminer(Examiner):
     def probes(self, case: Case, pool: Descriptors) -> Iterator[Fields]:
         assert case.model
         own = descriptors_of(case.input)[:_OWN_PROBES]
-        for t, row in enumerate(
-            [*own, *_on_an_edge(pool[:_POOL_SEARCHED], case.model)[:_EDGE_PROBES]]
-        ):
+        # Preprocessing makes nearly the same of one component whatever it is, so these test ENC-3.
+        units = np.eye(DESCRIPTOR_LENGTH, dtype=np.uint8)[_COMPONENTS] * np.uint8(64)
+        on_edges = _on_an_edge(pool[:_POOL_SEARCHED], case.model)[:_EDGE_PROBES]
+        for t, row in enumerate([*own, *units, *on_edges]):
             alone = {**case.request, "descriptors": row.tobytes().hex()}
             yield _unlimited(alone)
             if t < len(own):

@@ -55,9 +55,14 @@ def _of_one_descriptor(reference: Reference, theirs: Signature) -> Symptom | Non
         if np.abs(deviations[wrong]).max() <= 2:
             text = "the signs of a single descriptor show a projected value that is slightly off"
             return Symptom(text, others | {"ENC-3": 1, "ENC-2": 0.8, "ENC-6": 0.1, "MOD-2": 0.1})
+        if np.count_nonzero(reference.descriptors) <= 1:
+            text = (
+                "a descriptor of one component, which needs little preprocessing, has wrong signs"
+            )
+            return Symptom(text, others | {"ENC-3": 1, "ENC-2": 0.3, "MOD-2": 0.5})
         text = "the signs of a single descriptor are those of another projected value"
         return Symptom(text, others | each(PROJECTING))
-    if len(theirs) >= reference.room:
+    if max(len(theirs), np.count_nonzero(values["gradients"].max(axis=1) > 0)) >= reference.room:
         return None
     candidates = (values["projected"] > reference.model.tables.mean).any(axis=1)
     present = np.isin(np.arange(reference.model.k), theirs.gaussians)[candidates]
@@ -109,6 +114,7 @@ def _wrong_signs(reference: Reference, theirs: Signature) -> Symptom | None:
 
 def _wrong_selection(reference: Reference, theirs: Signature) -> Symptom:
     margins, model = reference.margins, reference.model
+    support: dict[str, float]
     ours = rcfc.decode(reference.stream, model.k, model.d)
     moved = np.setxor1d(ours.gaussians, theirs.gaussians)
     keys = selection_keys(margins.gradients, model.tables)
@@ -117,6 +123,10 @@ def _wrong_selection(reference: Reference, theirs: Signature) -> Symptom:
     if not margins.mass[extra].all():
         support = upstream | each(ASSIGNING) | each(("ENC-7", "ENC-10", "STR-1", "ENC-1"), 0.15)
         return Symptom("a Gaussian is present although none of its posteriors is above 0", support)
+    wordless = keys[margins.gradients.max(axis=1) <= 0]
+    if len(ours) - len(theirs) == np.sum(wordless >= keys[ours.gaussians].min(initial=2**62)) > 0:
+        support = each(SUMMING, 0.1) | {"ENC-10": 1, "ENC-9": 0.2, "STR-4": 0.2}
+        return Symptom("Gaussians whose words are all zero seem to take up room", support)
     if len(theirs) < len(ours) and margins.mass[moved].max() < _FAINT:
         support = upstream | each(ASSIGNING) | each(("ENC-7", "ENC-9", "ENC-10"), 0.35)
         return Symptom("only Gaussians with very small posteriors are missing", support)

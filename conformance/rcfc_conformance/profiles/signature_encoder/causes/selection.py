@@ -8,9 +8,11 @@ import numpy as np
 
 from rcfc.toolkit import Floats, pack, selection_keys
 from rcfc_conformance.profiles.causes import CONTRADICTED, ENOUGH_BITS, Cause, Hypothesis
+from rcfc_conformance.profiles.predictions import TIES_REVERSED, mutant_named
 from rcfc_conformance.profiles.signature_encoder.causes.encoding import Encoding
 from rcfc_conformance.profiles.signature_encoder.levels import Reference
 from rcfc_conformance.profiles.signature_encoder.margins import Margins, selection_merits
+from rcfc_conformance.specification.program import Program
 
 Rule = Callable[[Margins, int], tuple[Floats, Floats]]
 """From the margins and the number of descriptors, each Gaussian's merit and its uncertainty."""
@@ -154,15 +156,14 @@ _ROOMS: list[tuple[Cause, Callable[[Reference], int]]] = [
 ]
 
 
-def _integer_variant(highest_first: bool, threshold: int, encoding: Encoding) -> int:
-    """The integer encoder with another tie rule, or with 1 for gradients above `threshold`."""
+def _selects_as_mutant(mutant_id: str, encoding: Encoding) -> int:
+    """Whether a mutant of the specification makes this very stream of the right gradients."""
     reference = encoding.reference
     gradients = reference.margins.gradients
-    keys = selection_keys(gradients, reference.model.tables)
-    matrix, step = gradients > threshold, -1 if highest_first else 1
-    order = np.arange(reference.model.k)[::step][np.argsort(-keys[::step], kind="stable")]
-    matrix[order[matrix[order].any(axis=1)][reference.room :]] = False
-    if pack(matrix) != encoding.data:
+    keys = selection_keys(gradients, reference.model.tables).tolist()
+    spec = Program(mutant=mutant_named(mutant_id))
+    matrix = spec.keep_best([spec.signs(row) for row in gradients.tolist()], keys, reference.room)
+    if pack(np.array(matrix)) != encoding.data:
         return CONTRADICTED
     return _BITS_PER_COUNT if encoding.data != reference.stream else 0
 
@@ -172,10 +173,10 @@ HYPOTHESES: list[Hypothesis[Encoding]] = [
     *((cause, partial(_counts_by, room_of)) for cause, room_of in _ROOMS),
     (
         Cause("wrong-tie-rule", "ENC-10", "Equal keys go to the higher index, not the lower."),
-        partial(_integer_variant, True, 0),
+        partial(_selects_as_mutant, TIES_REVERSED),
     ),
     (
         Cause("zero-counts-as-positive", "ENC-7", "A gradient of zero gives 1; it must give 0."),
-        partial(_integer_variant, False, -1),
+        partial(_selects_as_mutant, "signs: value > 0 -> value >= 0"),
     ),
 ]
