@@ -127,10 +127,10 @@ def test_only_stages_in_real_numbers_leave_a_failure_to_the_margins(kind):
             reply["stages"] = {"keys": [kind(key + 1.5) for key in stages["keys"]]}
         if request["op"] == "encode":
             fields = {**request, "stages": False}
-            reply["stream"] = ties.follow(edited, fields, rcfc.load_model("toy"))["stream"]
+            reply["stream"] = encode.follow(edited, fields, rcfc.load_model("toy"))["stream"]
         return reply
 
-    ties, edited = all_operations()["encode"], Edited("int(value > 0)", "int(value > 1)")
+    encode, edited = all_operations()["encode"], Edited("(x + (1 << (n - 1))) >> n", "x >> n")
     report = rcfc_conformance.run(nearly, ids=["encode/toy/least-sum", "*/toy/rounding-*"], **TOY)
     assert not report.conforms
     assert ("within-margins" in [cause.name for cause in report.causes]) == (kind is float)

@@ -88,7 +88,9 @@ class Examiner:
     def stage_support(self, name: str, reported: Iterable[str]) -> Support:
         """What else, beside its own clause, could make this the first stage that is wrong."""
         names = list(self.operation.stages)
-        support = each(self.model_clauses, _POSSIBLE / 8) | each(self.model_clauses[:1], _POSSIBLE / 2)
+        support = each(self.model_clauses, _POSSIBLE / 8) | each(
+            self.model_clauses[:1], _POSSIBLE / 2
+        )
         for earlier in reversed(names[: names.index(name)]):
             if earlier in reported:
                 break
