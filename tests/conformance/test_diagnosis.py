@@ -88,7 +88,12 @@ def test_a_mutant_that_gives_the_same_answers_is_put_into_words(with_searches):
 
 def test_thin_evidence_is_said_to_be_thin():
     case = next(case for case in small_cases("make-coded") if case.descriptor_count)
-    suspects = suspects_of([judge(case, Lost("crashed", "signal 11"), "exact")])
+    crash = judge(case, Lost("crashed", "signal 11"), "exact")
+    unanswered = diagnosis.diagnose([crash])
+    assert not unanswered.suspects
+    assert unanswered.notes[0].startswith("It answered no case at all")
+    assert unanswered.notes[0].endswith("signal 11")
+    suspects = suspects_of([crash, judge(case, Reply(case.expected), "exact")])
     assert {suspect.strength for suspect in suspects} == {"thin"}
     assert "it crashes" in suspects[0].evidence[0]
     assert suspects[0].evidence[-1].startswith("The evidence is thin")

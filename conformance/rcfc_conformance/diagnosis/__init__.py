@@ -25,7 +25,7 @@ from rcfc_conformance.diagnosis.clues import Suspect
 from rcfc_conformance.profiles.causes import Cause
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.progress import Progress, no_progress
-from rcfc_conformance.protocol.terms import CRASHED, FAIL, TIMED_OUT
+from rcfc_conformance.protocol.terms import CRASHED, FAIL, PASS, TIMED_OUT
 
 if TYPE_CHECKING:
     from rcfc_conformance.diagnosis.live import Isolation, Shrunk
@@ -52,8 +52,12 @@ def diagnose(
     progress: Progress = no_progress,
 ) -> Diagnosis:
     """`live` is the adapter that gave these results and its plan, if it can still be asked."""
-    if not any(result.outcome in (FAIL, CRASHED, TIMED_OUT) for result in results):
+    wrong = [result for result in results if result.outcome in (FAIL, CRASHED, TIMED_OUT)]
+    if not wrong:
         return Diagnosis()
+    if not any(result.outcome in (PASS, FAIL) for result in results):
+        note = "It answered no case at all, so no clause is suspected. Of the first"
+        return Diagnosis(notes=[f"{note}, {wrong[0].case.id}: {wrong[0].note}"])
     # A run that passes should not wait for the specification's code to load.
     from rcfc_conformance.diagnosis.inquiry import Inquiry
     from rcfc_conformance.diagnosis.live import Live

@@ -28,7 +28,7 @@ _ENCODING = (*(f"ENC-{number}" for number in range(1, 11)), "STR-1", "STR-2")
 _ALSO: dict[str, Support] = {
     "grey": {"PIC-1": 0.2},
     "base": {"PIC-5": 0.4},
-    "pyramid": {"PIC-4": 0.5},
+    "pyramid": {"PIC-4": 0.15},
     "candidates": {"PIC-6": 0.5, "PIC-7": 0.7},
     "histograms": {"PIC-9": 1},
     "descriptors": each(DESCRIBING) | {"PIC-9": 0.6},
@@ -92,7 +92,7 @@ class ExtractExaminer(PictureExaminer):
         support = dict(super().stage_support(name, reported))
         for earlier, clause in stages.CLAUSES.items():
             if earlier == name or clause in support:
-                support |= _ALSO.get(earlier, {})
+                support = {**_ALSO.get(earlier, {}), **support}
         return support
 
     def traits(self, case: Case) -> Iterator[Trait]:
