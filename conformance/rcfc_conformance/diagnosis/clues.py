@@ -72,7 +72,7 @@ def _suspect(clause: str, clues: Sequence[Clue], belief: dict[str, float]) -> Su
     telling = [
         clue
         for clue in clues
-        if (clue.clears and lead(clue) > 0)
+        if (clue.clears and clause not in clue.support and lead(clue) > 0)
         or (not clue.clears and clue.support.get(clause, 0) > clue.floor)
     ]
     telling.sort(key=lead, reverse=True)

@@ -42,7 +42,7 @@ def _by_value(ours: Values, theirs: Values) -> Iterator[str]:
                 yield f"is rounded to {kind.__name__}"
     if (np.clip(ours, theirs.min(), theirs.max()) == theirs).all() and np.abs(errors).max() > 1:
         yield f"saturates at {max(got, key=abs):,}"
-    if np.abs(errors).max() == 1:
+    if np.abs(errors).max() == 1 and np.abs(ours).max() > 1:
         way = {1: "1 too high", -1: "1 too low"}.get(errors.sum() / len(errors), "off by 1")
         where = " and only below zero" if (right < 0).all() and (ours > 0).any() else ""
         yield f"is {way} where it is wrong{where}, as from another rounding"

@@ -1,14 +1,15 @@
 """One diagnosis from start to end: the order of the sources, and their shares of the time."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from rcfc import InputError
 from rcfc.toolkit import counted
 from rcfc_conformance.diagnosis import answers, patterns
 from rcfc_conformance.diagnosis.clues import Clue, Suspect, rank_suspects, shares
-from rcfc_conformance.diagnosis.evidence import Clock, by_operation
+from rcfc_conformance.diagnosis.evidence import Clock, Evidence, by_operation
 from rcfc_conformance.diagnosis.live import Isolation, Live, Shrunk, state_clue
 from rcfc_conformance.diagnosis.mutants import Search
 from rcfc_conformance.diagnosis.names import REPLAYS, name_causes
@@ -20,7 +21,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.progress import Progress
 
 # From this share of the belief on, mutants are asked only to put the mistake into words.
-_DECIDED = 0.97
+_DECIDED = 0.99
 _SHARE_IF_DECIDED = 0.15
 _SHARE_LIVE = 0.25
 # The sources that do not search are quick, unless a model is huge. Then these limits hold.
@@ -63,13 +64,20 @@ class Inquiry:
     def suspects(self) -> list[Suspect]:
         return rank_suspects(self.clues)
 
+    def _add(self, evidence: Evidence, clues: Iterable[Clue]) -> None:
+        """The operations of one profile fail alike, so together they say less than their sum."""
+        profile = evidence.examiner.operation.profile
+        alike = sum(other.examiner.operation.profile == profile for other in self.failing)
+        self.clues += [replace(clue, weight=clue.weight / alike**0.4) for clue in clues]
+
     def _read_answers(self) -> None:
         for evidence in self.failing:
-            self.clues += answers.symptom_clues(evidence, self._limit.part(0.15))
+            self._add(evidence, answers.symptom_clues(evidence, self._limit.part(0.15)))
         self.clues += answers.rejection_clues(self.everything)
 
     def _find_patterns(self) -> None:
         self.clues += patterns.operation_clues(self.everything)
+        self.clues += patterns.sharing_clues(self.failing)
         for evidence in self.failing:
             self.clues += patterns.aim_clues(evidence)
             self.clues += patterns.trait_clues(evidence) if self._limit.left else ()
@@ -107,7 +115,7 @@ class Inquiry:
     def _follow_stages(self) -> None:
         for evidence in self.failing:
             staged = staged_failures(evidence, self._limit.part(0.15))
-            self.clues += stage_clues(staged, self.clock.part(0.1))
+            self._add(evidence, stage_clues(staged, self.clock.part(0.1)))
             self._staged += staged
         if any(failure.is_in_integers for failure in self._staged):
             self._withdraw_margins()

@@ -69,7 +69,8 @@ def _conditions(values: NDArray[np.int64], count: int) -> Iterator[tuple[str, ND
     yield f"is {least:,}", values == least
     if len(set(values[:count].tolist())) > 1:
         for lanes in _LANES:
-            yield f"is no multiple of {lanes}", values % lanes != 0
+            if (values[values % lanes == 0] > 0).any():
+                yield f"is no multiple of {lanes}", values % lanes != 0
 
 
 def aim_clues(evidence: Evidence) -> Iterator[Clue]:
@@ -122,12 +123,24 @@ def operation_clues(everything: Sequence[Evidence]) -> Iterator[Clue]:
     for evidence in passing:
         escapes = max(0.5 * (1 - rate) ** len(evidence.passes), 0.08)
         for clause in evidence.examiner.clauses:
-            support[clause] = min(support.get(clause, 1), escapes)
+            own = max(escapes, 0.6) if clause in evidence.examiner.two_sided else escapes
+            support[clause] = min(support.get(clause, 1), own)
     text = (
         f"{_names(failing)} {'fails' if len(failing) == 1 else 'fail'}, while {_names(passing)} "
-        f"{'passes' if len(passing) == 1 else 'pass'} without this clause."
+        f"{'passes' if len(passing) == 1 else 'pass'} without using this clause."
     )
     yield Clue(text, support, clears=True)
+
+
+def sharing_clues(failing: Sequence[Evidence]) -> Iterator[Clue]:
+    """One fault that breaks several operations lies in a clause that they all use."""
+    shared = [
+        c for c in failing[0].examiner.clauses if all(c in e.examiner.clauses for e in failing)
+    ]
+    if len(failing) > 1 and shared:
+        yield Clue(
+            f"{_names(failing)} fail, and each of them uses this clause.", each(shared), 0.05
+        )
 
 
 def _ordinary_failure_rate(evidence: Evidence) -> float:

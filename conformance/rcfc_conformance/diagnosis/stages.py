@@ -130,7 +130,10 @@ def stage_clues(failures: Sequence[Staged], clock: Clock) -> Iterator[Clue]:
             text += (
                 f". Recomputed from it, the later stages are as reported ({', '.join(following)})"
             )
-        support = {**examiner.stage_support(name, reported), clause: 1}
+        # Code that serves two stages can show its fault in either, and it belongs to the first.
+        before = list(operation.stages)[: list(operation.stages).index(name)]
+        support = each((own for stage, own in groups if stage in before), 0.4)
+        support |= {**examiner.stage_support(name, reported), clause: 1}
         yield Clue(f"{text}.", support, _FLOOR, weight)
         for stage in own:
             text = f"`{stage.name}` of `{operation.name}` does not follow from the stages before it"

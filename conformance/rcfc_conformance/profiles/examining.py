@@ -62,6 +62,8 @@ class Examiner:
     """Those that fill a buffer or a sum, which an implementation may forget to clear."""
     unstaged: tuple[str, ...] = ()
     """Those that have a stage, and a part that comes after it."""
+    two_sided: tuple[str, ...] = ("STR-1", "STR-2")
+    """Those whose writing and reading are separate code, so that one says little of the other."""
     restaged: tuple[str, ...] = ()
     """The stages that `restage` can compute."""
     remembered: tuple[str, ...] = ()

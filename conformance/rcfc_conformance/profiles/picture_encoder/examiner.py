@@ -124,9 +124,13 @@ class ExtractExaminer(PictureExaminer):
         ranked = _named(earlier("ranked"))
         if name == "histograms":
             return [spec.angle_histogram(one, pyramid) for one in ranked]
-        keypoints = spec.rank_keypoints(ranked, earlier("histograms"))
         if name == "keypoints":
+            keypoints = spec.rank_keypoints(ranked, earlier("histograms"))
             return [[one[key] for key in ("x", "y", "sigma", "angle")] for one in keypoints]
+        by_place = {(one["x"], one["y"], one["sigma"]): one for one in ranked}
+        keypoints = [
+            by_place[x, y, s] | {"angle": angle} for x, y, s, angle in earlier("keypoints")
+        ]
         return [spec.describe(one, base, pyramid) for one in keypoints]
 
 

@@ -43,6 +43,7 @@ _BY_FORM: Mapping[str, Support] = {
 
 class QueryExaminer(Examiner):
     steps: tuple[str, ...] = (*ENCODING, "ARI-4", "MOD-4")
+    two_sided = (*Examiner.two_sided, "ARI-4", "LOC-3", "LOC-5", "LOC-6", "QRY-1", "QRY-3")
     model_clauses = ("LOC-1", "MOD-2", "MOD-1")
     stateful: tuple[str, ...] = (
         "ENC-6",

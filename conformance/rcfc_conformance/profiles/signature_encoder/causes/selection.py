@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -156,12 +156,19 @@ _ROOMS: list[tuple[Cause, Callable[[Reference], int]]] = [
 ]
 
 
+@cache
+def _program(mutant_id: str) -> Program:
+    return Program(mutant=mutant_named(mutant_id))
+
+
 def _selects_as_mutant(mutant_id: str, encoding: Encoding) -> int:
     """Whether a mutant of the specification makes this very stream of the right gradients."""
     reference = encoding.reference
+    if encoding.beyond_margins & {"syntax", "budget"}:
+        return CONTRADICTED
     gradients = reference.margins.gradients
     keys = selection_keys(gradients, reference.model.tables).tolist()
-    spec = Program(mutant=mutant_named(mutant_id))
+    spec = _program(mutant_id)
     matrix = spec.keep_best([spec.signs(row) for row in gradients.tolist()], keys, reference.room)
     if pack(np.array(matrix)) != encoding.data:
         return CONTRADICTED
