@@ -131,7 +131,8 @@ def _departure(code: bytes, decisions: Values) -> int | None:
 
 def _in_coder(part: str, departure: int | None, ours: bytes, theirs: bytes) -> Location | None:
     """The faults that show in the bytes, whatever the decisions mean."""
-    support = {"ARI-1": 1}
+    # Other odds for the last few decisions can look like any of these.
+    support = {"ARI-1": 1, "ARI-3": 0.12, "ARI-4": 0.12}
     if departure is None:
         symptom = Symptom("a code holds the right decisions, and ends otherwise", support)
         return Location(f"{part} holds the right decisions, and ends otherwise", symptom)

@@ -25,10 +25,22 @@ _SHIFT_COUNTS = 32
 
 
 def read_stream(reference: Reference, theirs: Signature) -> Symptom:
+    if _counts_zero_words(reference, theirs):
+        support = each(SUMMING, 0.1) | {"ENC-10": 1.0, "ENC-9": 0.2, "STR-4": 0.2}
+        return Symptom("Gaussians whose words are all zero take up room", support)
     descriptors = reference.descriptors
     if len(descriptors) == 1 and (symptom := _of_one_descriptor(reference, theirs)):
         return symptom
     return _wrong_signs(reference, theirs) or _wrong_selection(reference, theirs)
+
+
+def _counts_zero_words(reference: Reference, theirs: Signature) -> bool:
+    """Whether the stream has the best keys of all Gaussians, and not just of the candidates."""
+    gradients = reference.margins.gradients
+    best = np.argsort(-selection_keys(gradients, reference.model.tables), kind="stable")
+    matrix = gradients > 0
+    matrix[best[reference.room :]] = False
+    return np.array_equal(matrix, theirs.matrix)
 
 
 def has_signs_of_y(reference: Reference, theirs: Signature) -> bool:
@@ -62,7 +74,7 @@ def _of_one_descriptor(reference: Reference, theirs: Signature) -> Symptom | Non
             return Symptom(text, others | {"ENC-3": 1, "ENC-2": 0.3, "MOD-2": 0.5})
         text = "the signs of a single descriptor are those of another projected value"
         return Symptom(text, others | each(PROJECTING))
-    if max(len(theirs), np.count_nonzero(values["gradients"].max(axis=1) > 0)) >= reference.room:
+    if max(len(theirs), int((values["gradients"].max(axis=1) > 0).sum())) >= reference.room:
         return None
     candidates = (values["projected"] > reference.model.tables.mean).any(axis=1)
     present = np.isin(np.arange(reference.model.k), theirs.gaussians)[candidates]
@@ -123,10 +135,6 @@ def _wrong_selection(reference: Reference, theirs: Signature) -> Symptom:
     if not margins.mass[extra].all():
         support = upstream | each(ASSIGNING) | each(("ENC-7", "ENC-10", "STR-1", "ENC-1"), 0.15)
         return Symptom("a Gaussian is present although none of its posteriors is above 0", support)
-    wordless = keys[margins.gradients.max(axis=1) <= 0]
-    if len(ours) - len(theirs) == np.sum(wordless >= keys[ours.gaussians].min(initial=2**62)) > 0:
-        support = each(SUMMING, 0.1) | {"ENC-10": 1, "ENC-9": 0.2, "STR-4": 0.2}
-        return Symptom("Gaussians whose words are all zero seem to take up room", support)
     if len(theirs) < len(ours) and margins.mass[moved].max() < _FAINT:
         support = upstream | each(ASSIGNING) | each(("ENC-7", "ENC-9", "ENC-10"), 0.35)
         return Symptom("only Gaussians with very small posteriors are missing", support)
