@@ -95,12 +95,15 @@ def generate(
             cases += found
             searches.append(record)
     name = f"{model.name}, seed {seed}"
+    rendered = render_vectors(
+        name, [model], cases, recipe.pool, searches=searches, missed=recipe.missed_goals()
+    )
     with new_folder(output) as folder:
-        write_files(folder, render_vectors(name, [model], cases, recipe.pool, searches=searches))
+        write_files(folder, rendered)
         for profile in all_profiles():
             if own := [case for case in cases if case.operation.profile == profile.name]:
                 profile.write_hardware(folder / "hardware", model, own)
-    goals = recipe.goals.get(model.name, {})
+    goals = {goal: found for each in recipe.goals.values() for goal, found in each.items()}
     reached = [goal for goal, found in goals.items() if found]
     missed = [goal for goal, found in goals.items() if not found]
     sections = dict(model.hashes)

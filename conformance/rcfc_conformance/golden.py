@@ -12,6 +12,7 @@ records that are missing, which takes minutes for each.
 import json
 import sys
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from rcfc_conformance.profiles import all_operations, all_profiles, get_profile
 from rcfc_conformance.profiles.profile import Profile, Recipe
 from rcfc_conformance.profiles.searching import HUNTED, basis, cases_of
 from rcfc_conformance.protocol.case import Case
-from rcfc_conformance.protocol.survivors import Search
+from rcfc_conformance.protocol.survivors import MissedGoal, Search
 from rcfc_conformance.vectors.reading import GOLDEN, INDEX, RUNS_SUFFIX
 from rcfc_conformance.vectors.records import case_from_json
 from rcfc_conformance.vectors.special_models import special_models
@@ -67,8 +68,18 @@ def _render(
     kept = {name: data for profile in others for name, data in _files(profile)}
     cases = [case for own in remade.values() for case in own]
     current = _current(recipe, remade, searches)
+    stored = (MissedGoal(**goal) for goal in _stored_index().get("missed", ()))
+    missed = [goal for goal in stored if (goal.profile, goal.model) not in recipe.goals]
+    missed += recipe.missed_goals()
     return render_vectors(
-        "golden", recipe.models, cases, recipe.pool, golden=True, kept=kept, searches=current
+        "golden",
+        recipe.models,
+        cases,
+        recipe.pool,
+        golden=True,
+        kept=kept,
+        searches=current,
+        missed=missed,
     )
 
 
@@ -108,9 +119,11 @@ def _stored(profile: Profile, recipe: Recipe) -> list[Case]:
 
 
 def _stored_searches() -> list[Search]:
-    return list(
-        map(Search.from_json, json.loads((GOLDEN / INDEX).read_bytes()).get("searches", ()))
-    )
+    return list(map(Search.from_json, _stored_index().get("searches", ())))
+
+
+def _stored_index() -> Any:
+    return json.loads((GOLDEN / INDEX).read_bytes())
 
 
 def main(words: list[str]) -> None:

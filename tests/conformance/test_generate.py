@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rcfc
+import rcfc_conformance
 from rcfc.core.model import Model
 from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.vectors.reading import load_vectors
@@ -147,3 +148,13 @@ def test_a_damaged_set_is_refused(made, tmp_path, file, before, after, listed, m
         (folder / "index.json").write_text(json.dumps(index))
     with pytest.raises(rcfc.InputError, match=message):
         load_vectors(folder)
+
+
+def test_every_form_of_a_report_names_the_hard_cases_that_its_scope_lacks(tmp_path):
+    files = {"html": tmp_path / "report.html", "junit": tmp_path / "report.xml"}
+    lacking = rcfc_conformance.run(None, profiles="signature-encoder", models="toy", **files)
+    goal = {"profile": "signature-encoder", "model": "toy", "goal": "rounding-projected"}
+    assert goal in lacking.as_json()["missed"]
+    assert {(each.profile, each.model) for each in lacking.missed} == {("signature-encoder", "toy")}
+    assert all("rounding-projected" in path.read_text("utf-8") for path in files.values())
+    assert rcfc_conformance.run(None, profiles="matcher", models="toy").missed == []

@@ -35,8 +35,8 @@ def test_regenerating_gives_the_same_bytes_and_reaches_every_goal():
     pictures = {name for name in stored if name.startswith("pictures/")}
     assert set(stored) - pictures == {*made, "schema.json", "CREDITS.md"}
     assert [name for name in made if made[name] != stored[name]] == []
-    for name in set(SHIPPED) - {"toy"}:
-        assert [goal for goal, reached in recipe.goals[name].items() if not reached] == [], name
+    assert all(recipe.goals["signature-encoder", name] for name in SHIPPED)
+    assert {goal.model for goal in recipe.missed_goals()} & set(SHIPPED) == {"toy"}
 
 
 def test_the_set_is_small_complete_and_valid_by_its_schema():

@@ -23,6 +23,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Measure
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.operation import AnyOperation
+from rcfc_conformance.protocol.survivors import MissedGoal
 from rcfc_conformance.protocol.terms import FRESH
 
 if TYPE_CHECKING:
@@ -50,11 +51,19 @@ class Recipe:
     """The descriptors of some real photos, by a name that is fit for an id."""
     golden: bool = False
     """The golden set has many models, so it spreads its larger cases over them."""
-    goals: dict[str, dict[str, bool]] = field(default_factory=dict)
-    """Filled in by the profiles: for each model's name, whether each hard case was found."""
+    goals: dict[tuple[str, str], dict[str, bool]] = field(default_factory=dict)
+    """Filled in by the profiles: by profile and model, whether each hard case was found."""
 
     pictures: Mapping[str, NDArray[np.uint8]] = field(default_factory=dict)
     """The samples of the user's own photos, by a name that is fit for an id."""
+
+    def missed_goals(self) -> list[MissedGoal]:
+        return [
+            MissedGoal(profile, model, goal)
+            for (profile, model), goals in self.goals.items()
+            for goal, found in goals.items()
+            if not found
+        ]
 
     def rng(self, *labels: object) -> Random:
         return seeded(self.seed, *labels)

@@ -3,7 +3,8 @@
 A mutant is the specification's program with one mistake in it. For each profile and model, a search
 puts every mutant to the set's cases. One that gives all the right outputs, and that is not proved
 harmless, is a survivor: an implementation with that very mistake could pass. A survivor need not be
-able to change any output. We only could not prove that it cannot.
+able to change any output. We only could not prove that it cannot. A set also names the hard cases
+that it was meant to have, and for which no input was found.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,13 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from rcfc_conformance.protocol.messages import Fields
+
+
+@dataclass(frozen=True, order=True)
+class MissedGoal:
+    profile: str
+    model: str
+    goal: str
 
 
 @dataclass(frozen=True)

@@ -75,10 +75,21 @@ def _properties(report: Report | CheckReport) -> Iterator[tuple[str, object]]:
     yield from ((name, getattr(report, name)) for name in ("verdict", "scope", "started"))
     if not isinstance(report, CheckReport):
         yield "seed", report.seed
+        yield from _lacking(report)
     yield "specification", report.specification.version
     yield from report.lab.given().items()
     yield from ((f"limits of {kind}", json.dumps(each)) for kind, each in report.limits.items())
     yield from ((f"clause {clause.id}", clause.status) for clause in report.clauses)
+
+
+def _lacking(report: Report) -> Iterator[tuple[str, object]]:
+    for missed in report.missed:
+        yield f"missed {missed.profile}/{missed.model}/{missed.goal}", "the set has no such case"
+    for profile, models in report.unsearched.items():
+        yield f"unsearched {profile}", ", ".join(models)
+    for survivor in report.survivors:
+        models = ", ".join(survivor.models)
+        yield f"survivor {survivor.profile}/{survivor.id}", f"{survivor.sentence} ({models})"
 
 
 def _case(

@@ -19,7 +19,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.measures import Measurement
 from rcfc_conformance.protocol.messages import Fields
-from rcfc_conformance.protocol.survivors import Search, Unseen, unseen
+from rcfc_conformance.protocol.survivors import MissedGoal, Search, Unseen, unseen
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     EDITION,
@@ -173,6 +173,8 @@ class Report:
     """The mistakes that the published cases are not known to expose, within this scope."""
     unsearched: Mapping[str, Sequence[str]]
     """For each profile, the models in scope for which the set does not say what survives."""
+    missed: Sequence[MissedGoal]
+    """The hard cases within this scope for which the set has no input."""
     implementation: Implementation
     runner: Mapping[str, str]
     specification: Specification
@@ -251,6 +253,7 @@ class Report:
                 "causes": [asdict(cause) for cause in self.causes],
                 "clauses": [asdict(clause) for clause in self.clauses],
                 "survivors": [asdict(survivor) for survivor in self.survivors],
+                "missed": [asdict(goal) for goal in self.missed],
                 "specification": asdict(self.specification),
                 "lab": asdict(self.lab),
                 "implementation": asdict(self.implementation),
@@ -291,6 +294,11 @@ def build_report(judgement: Judgement, diagnosis: Diagnosis) -> Report:
         clauses=_count_clauses(judgement),
         survivors=unseen(searches, scope.max_descriptors),
         unsearched=unsearched,
+        missed=[
+            goal
+            for goal in plan.vectors.missed
+            if goal.profile in scope.profiles and any(m.name == goal.model for m in scope.models)
+        ],
         implementation=Implementation(
             **asdict(record.subject), name=plan.claim.name, version=plan.claim.version
         ),

@@ -23,7 +23,7 @@ from rcfc_conformance.profiles import all_operations
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.messages import Fields
-from rcfc_conformance.protocol.survivors import Search
+from rcfc_conformance.protocol.survivors import MissedGoal, Search
 from rcfc_conformance.vectors.records import case_from_json, check_ids
 
 GOLDEN = Path(rcfc_vectors.__file__).parent
@@ -53,13 +53,14 @@ class VectorSet:
     """The set as it was read, for a bundle to carry. Empty for the golden set."""
     searches: Sequence[Search] = ()
     """What the cases leave alive, for each profile and model that was searched."""
+    missed: Sequence[MissedGoal] = ()
 
     def as_of(self, edition: int, digest: str) -> Self:
         """The golden set as an earlier release had it, under the hash that it had then."""
         cases = [case for case in self.cases if case.edition <= edition]
         in_use = {case.model.name for case in cases if case.model}
         models = {name: model for name, model in self.models.items() if name in in_use}
-        return replace(self, digest=digest, models=models, cases=cases, searches=())
+        return replace(self, digest=digest, models=models, cases=cases, searches=(), missed=())
 
 
 def load_vectors(folder: PathLike | None = None) -> VectorSet:
@@ -117,7 +118,9 @@ def read_vectors(root: Path, read: Callable[[str], bytes], trusted: bool = False
     digest = hashlib.sha256(files[INDEX]).hexdigest()
     pool = pool.reshape(-1, DESCRIPTOR_LENGTH)
     searches = list(map(Search.from_json, index.get("searches", ())))
-    return VectorSet(index["name"], digest, models, cases, pool, index["complete"], files, searches)
+    missed = [MissedGoal(**stored) for stored in index.get("missed", ())]
+    complete = index["complete"]
+    return VectorSet(index["name"], digest, models, cases, pool, complete, files, searches, missed)
 
 
 def _parse(data: bytes, definition: str | None) -> Fields:

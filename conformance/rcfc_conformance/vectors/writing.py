@@ -7,6 +7,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import rcfc
@@ -14,7 +15,7 @@ from rcfc import Model
 from rcfc.toolkit import SHIPPED, SIGNATURE
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.protocol.case import Case
-from rcfc_conformance.protocol.survivors import Search
+from rcfc_conformance.protocol.survivors import MissedGoal, Search
 from rcfc_conformance.protocol.terms import RUNS
 from rcfc_conformance.vectors.reading import FORMAT, INDEX, POOL, RUNS_SUFFIX
 from rcfc_conformance.vectors.records import case_as_json, check_ids
@@ -33,6 +34,7 @@ def render_vectors(
     complete: bool = True,
     kept: Mapping[str, bytes] | None = None,
     searches: Sequence[Search] = (),
+    missed: Sequence[MissedGoal] = (),
 ) -> dict[str, bytes]:
     """The files of a set, by name.
 
@@ -65,6 +67,8 @@ def render_vectors(
         "models": entries,
         "files": hashes,
     }
+    if missed:
+        index["missed"] = [asdict(goal) for goal in sorted(missed)]
     if searches:
         index["searches"] = [search.as_json() for search in searches]
     # Each survivor takes one line, as each case does.

@@ -57,7 +57,7 @@ def published(recipe: Recipe) -> Iterator[Case]:
             yield from maker(model, recipe.rng(maker.__name__, model.name), recipe.pool)
         yield from cases.photos(model, photos)
         for goal, case in hard.search(model, recipe.rng("search", model.name), recipe.pool):
-            recipe.goals.setdefault(model.name, {})[goal] = case is not None
+            recipe.goals.setdefault((ENCODE.profile, model.name), {})[goal] = case is not None
             if case:
                 yield case
 

@@ -27,6 +27,7 @@ from rcfc_conformance.profiles.query.hard import (
 from rcfc_conformance.profiles.query.hard.steering import DOWN, UP, lengths_of
 from rcfc_conformance.profiles.query.hard.symbols import Quantisers, mixed_crowd
 from rcfc_conformance.profiles.query.maker import CODED, FULL, Maker, stream_of
+from rcfc_conformance.profiles.query.operations import ENCODE_QUERY
 from rcfc_conformance.profiles.signature_encoder.cases import extreme_rows
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
@@ -41,7 +42,7 @@ Goals = dict[str, bool]
 
 def published(recipe: Recipe) -> Iterator[Case]:
     for model in recipe.models:
-        goals = recipe.goals.setdefault(model.name, {})
+        goals = recipe.goals.setdefault((ENCODE_QUERY.profile, model.name), {})
         parts = [_carries, _transitions, _steps, _contexts]
         # The other cases are long, and gain nothing from the golden set's smallest models.
         if not recipe.golden or model.k * model.d > _SMALL:
