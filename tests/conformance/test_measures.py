@@ -111,3 +111,11 @@ def test_a_weight_too_small_for_a_float_leaves_the_margins_finite(toy):
     tables = replace(toy.tables, penalty=np.array([0] + [2**32 - 1] * 7))
     margins = compute_margins(golden().pool[:20], rcfc.Model({SIGNATURE: bytes(tables)}, "light"))
     assert np.isfinite([margins.g, margins.h]).all()
+
+
+def test_each_measure_vector_has_the_outcome_that_it_was_built_for():
+    cases = [case for case in golden().cases if case.operation.name == "measure"]
+    assert len(cases) == 10
+    for case in cases:
+        assert case.name.split("-")[1] == case.expected["outcome"], case.id
+        assert case.operation.answer(case.request, case.model) == case.expected, case.id

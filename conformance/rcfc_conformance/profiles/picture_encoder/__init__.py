@@ -9,12 +9,13 @@ interoperable level.
 from rcfc_conformance.profiles.picture_encoder import examiner, hardware, suite
 from rcfc_conformance.profiles.picture_encoder.limits import GREY, STREAMS
 from rcfc_conformance.profiles.picture_encoder.measure import RETENTION
+from rcfc_conformance.profiles.picture_encoder.measure_vectors import MEASURE
 from rcfc_conformance.profiles.picture_encoder.operations import ENCODE_PICTURE, EXTRACT
 from rcfc_conformance.profiles.profile import Profile
 
 PROFILE = Profile(
     EXTRACT.profile,
-    (EXTRACT, ENCODE_PICTURE),
+    (EXTRACT, ENCODE_PICTURE, MEASURE),
     suite.published,
     suite.fresh,
     {EXTRACT: suite.random_picture, ENCODE_PICTURE: suite.random_stream_request},

@@ -9,12 +9,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rcfc import Model
-from rcfc.toolkit import stream_size
+from rcfc.toolkit import DEFAULT_MODEL, stream_size
 from rcfc_conformance.profiles.draws import Random, between, seeded
 from rcfc_conformance.profiles.measures.views import view_of_photo
 from rcfc_conformance.profiles.picture_encoder import cases, drawing
 from rcfc_conformance.profiles.picture_encoder.drawing import PAINTERS
 from rcfc_conformance.profiles.picture_encoder.limits import GREY
+from rcfc_conformance.profiles.picture_encoder.measure_vectors import measuring
 from rcfc_conformance.profiles.picture_encoder.operations import extract_case, stream_case
 from rcfc_conformance.profiles.picture_encoder.samples import Picture, Tiled, picture_fields
 from rcfc_conformance.profiles.profile import UNSEEN, FreshRecipe, Recipe
@@ -35,6 +36,8 @@ def published(recipe: Recipe) -> Iterator[Case]:
         yield cases.photo_case(name, samples)
     for model in recipe.models:
         yield from _streams(model)
+        if recipe.golden and model.name == DEFAULT_MODEL:
+            yield from measuring(model, recipe.rng("measuring"), recipe.pool)
 
 
 def _streams(model: Model) -> Iterator[Case]:
