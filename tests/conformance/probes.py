@@ -9,6 +9,9 @@ import numpy as np
 
 from rcfc.core.encoder import fisher_gradients
 from rcfc_conformance.profiles.signatures import descriptors_of
+from rcfc_conformance.protocol.claim import Claim
+from rcfc_conformance.runner.planning import Selection, make_plan
+from rcfc_conformance.vectors.reading import load_vectors
 from tests.spec import oracle
 
 # The text that stands before an expression, the expression, and the name that it is noted under.
@@ -43,8 +46,15 @@ _WATCHERS = [
 ]
 
 
-def edited(model, *edits, **names):
-    """The specification's program after these edits, with the codec's quicker gradients.
+@cache
+def planned(name, capacity=300, profile="query"):
+    """The cases of a run that claims one profile and one model."""
+    claim = Claim((profile,), models=(name,), max_descriptors=capacity)
+    return make_plan(load_vectors(), claim, Selection(), seed="ranges").cases
+
+
+def edited(model, *edits, quick=True, **names):
+    """The specification's program after these edits, if `quick` with the codec's gradients.
 
     `names` are added to it, or take the place of its functions.
     """
@@ -59,7 +69,9 @@ def edited(model, *edits, **names):
         rows = np.array(rows, np.uint8).reshape(-1, 128)
         return fisher_gradients(rows, model.tables).tolist()
 
-    namespace.update(sum_gradients=sum_gradients, isqrt=cache(namespace["isqrt"]))
+    namespace["isqrt"] = cache(namespace["isqrt"])
+    if quick:
+        namespace["sum_gradients"] = sum_gradients
     namespace.update(names)
     return SimpleNamespace(**namespace)
 

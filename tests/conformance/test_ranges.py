@@ -14,19 +14,11 @@ from rcfc.core.query.local_tables import local_tables
 from rcfc.models import SHIPPED
 from rcfc_conformance.profiles import all_operations, get_profile
 from rcfc_conformance.profiles.signatures import descriptors_of
-from rcfc_conformance.protocol.claim import Claim
-from rcfc_conformance.runner.planning import Selection, make_plan
 from rcfc_conformance.vectors.reading import load_vectors
-from tests.conformance.probes import Probed, edited
+from tests.conformance.probes import Probed, edited, planned
 from tests.spec import oracle
 
 FULL_SIZE = [name for name in SHIPPED if name != "toy"]
-
-
-@cache
-def planned(name, capacity=300, profile="query"):
-    claim = Claim((profile,), models=(name,), max_descriptors=capacity)
-    return make_plan(load_vectors(), claim, Selection(), seed="ranges").cases
 
 
 def headers(cases, operation):

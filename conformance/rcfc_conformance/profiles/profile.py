@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rcfc_conformance.profiles.random_requests import RequestDrawer
     from rcfc_conformance.specification.bench import Bench
     from rcfc_conformance.specification.mutants import Mutant
+    from rcfc_conformance.specification.trial import Trial
 
 FRESH_COUNT = 12
 UNSEEN = "Answers that are stored, or right only on the published vectors."
@@ -123,6 +124,8 @@ class Profile:
     """The prefixes of the clauses whose mutants are put to its cases. With none, none are."""
     patience: int | None = None
     """How many cases a mutant may escape before the search gives it up. None is all of them."""
+    putting: Callable[[Trial, Sequence[Case]], Iterable[Case]] | None = None
+    """In place of `patience`: puts the cases to a trial in its own way, yielding each."""
     hunter: Callable[[Model, Random, Descriptors, Bench], Hunt] | None = None
     """Makes the hunt for the mutants that the ordinary cases of one model leave alive."""
 

@@ -65,9 +65,9 @@ class Searcher:
     def run(self, hunt: Hunt | None, tick: Callable[[int], object] = lambda _: None) -> Search:
         """`tick` is told how many mutants are still alive, now and then."""
         ordinary = [case for case in self.cases.values() if case.name not in self._hunted]
-        quick = [case for case in ordinary if case.descriptor_count <= _QUICK]
-        for case in quick:
-            self.trial.put(case, self.profile.patience)
+        quick = [case for case in ordinary if not hunt or case.descriptor_count <= _QUICK]
+        putting = self.profile.putting or self._put_in_order
+        for _ in putting(self.trial, quick):
             tick(len(self.trial.alive))
         for mutant in self.trial.alive:
             for case in self._candidates(mutant, hunt):
@@ -76,11 +76,9 @@ class Searcher:
                     self._recent += [case] * (case not in self._recent)
                     break
             tick(len(self.trial.alive))
-        for case in ordinary[len(quick) :]:
-            # What has outlived a hunt is not killed by a photo, which takes seconds to try.
-            if self.profile.hunter and len(str(case.input)) > _LONGEST_AFTER_HUNT:
-                continue
-            self.trial.put(case, self.profile.patience)
+        # What has outlived a hunt is not killed by a photo, which takes seconds to try.
+        rest = [c for c in ordinary[len(quick) :] if len(str(c.input)) <= _LONGEST_AFTER_HUNT]
+        for _ in putting(self.trial, rest):
             tick(len(self.trial.alive))
         return self.record()
 
@@ -100,6 +98,11 @@ class Searcher:
             len(trial.harmless),
             survivors,
         )
+
+    def _put_in_order(self, trial: Trial, cases: Sequence[Case]) -> Iterator[Case]:
+        for case in cases:
+            trial.put(case, self.profile.patience)
+            yield case
 
     def _trial(self, capacity: int) -> Trial:
         cases, domain = list(self.cases.values()), Domain(self.model, capacity)

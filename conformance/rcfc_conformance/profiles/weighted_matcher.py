@@ -80,4 +80,5 @@ PROFILE = Profile(
     lambda results: predicted_causes(results, WEIGHTED_SCORE, PREDICTIONS),
     hardware.write_weighted,
     examiners=(WeightedScoreExaminer(WEIGHTED_SCORE),),
+    searched=("MAT", "MOD", "STR"),
 )

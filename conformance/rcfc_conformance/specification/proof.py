@@ -61,11 +61,15 @@ class Proof:
         if self.analysis is None:
             return None
         if mutant.block.name in self._readers:
-            return None if mutant.fires(self._read_ranges) else CANNOT_ACT
+            return self._excuse(mutant) if mutant.fires(self._read_ranges) else CANNOT_ACT
         if mutant.block not in self.analysis.entered or not mutant.fires(self.analysis.ranges):
             return CANNOT_ACT
         if isinstance(mutant.change, Slip) and _keeps_value(mutant.change, self.analysis):
             return SAME_VALUE
+        return self._excuse(mutant)
+
+    def _excuse(self, mutant: Mutant) -> str | None:
+        assert self.analysis
         return next((why for applies, why in self.analysis.excuses if applies(mutant)), None)
 
     def slow_reason(self, mutant: Mutant) -> str | None:

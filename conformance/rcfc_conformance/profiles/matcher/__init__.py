@@ -14,4 +14,5 @@ PROFILE = Profile(
     causes.name_causes,
     hardware.write,
     examiners=(examiner.ScoreExaminer(SCORE), examiner.RankExaminer(RANK)),
+    searched=("MAT", "STR"),
 )

@@ -121,6 +121,9 @@ def _whole_range(rng: Random, k: int, d: int) -> Case:
     scores = [(-numerator, count) for numerator, count in reversed(closest)]
     for count in (k, k // 2, k // 8, 1):
         scores += [(sign * (count * d - 2 * between(rng, 0, count)), count) for sign in (1, -1)]
+    # A tie of 2m/√(4c) and 3m/√(9c), where float32 cannot hold the square of 3m.
+    if 3 * (m := 2 * (k // 9) * d - 2) > 2**13:
+        scores += [(2 * m, 4 * (k // 9)), (3 * m, 9 * (k // 9))] * 2
     best = k * d, k
     references = [reference_scoring(query, *score) for score in [best, *scores, best]]
     why = "Products that overflow or saturate, or close negative scores that are merged."

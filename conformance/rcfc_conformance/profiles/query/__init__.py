@@ -2,7 +2,7 @@
 
 from rcfc_conformance.profiles.editions import editions
 from rcfc_conformance.profiles.profile import Profile
-from rcfc_conformance.profiles.query import cases, examiner, hard, random_cases
+from rcfc_conformance.profiles.query import cases, examiner, hard, random_cases, searching
 from rcfc_conformance.profiles.query.operations import (
     APPLY_CODED,
     DECODE_QUERY,
@@ -22,4 +22,6 @@ PROFILE = Profile(
         examiner.MakeCodedExaminer(MAKE_CODED),
         examiner.ApplyCodedExaminer(APPLY_CODED),
     ),
+    searched=("QRY", "LOC", "ARI"),
+    putting=searching.put_cases,
 )

@@ -74,13 +74,13 @@ def _decode_query(drawer: "RequestDrawer") -> Fields:
 
 
 def _request(operation: AnyOperation, ordinary: _Draw, drawer: "RequestDrawer") -> Fields:
-    """An ordinary request, or one of a hard shape, if the shape has any for this operation."""
+    """An ordinary request, or one from any of the hard shapes that have this operation."""
     if drawer.wants_hard_shape():
-        shape = hard.SHAPES[drawer.number(0, len(hard.SHAPES) - 1)]
         maker = Maker(drawer.model, drawer.rng(), drawer.scope.pool)
-        cases = shape(maker, drawer.scope.max_descriptors)
-        if own := [case for case in cases if case.operation is operation]:
-            return own[between(maker.rng, 0, len(own) - 1)].request
+        for number in maker.rng.permutation(len(hard.SHAPES)).tolist():
+            cases = hard.SHAPES[number](maker, drawer.scope.max_descriptors)
+            if own := [case for case in cases if case.operation is operation]:
+                return own[between(maker.rng, 0, len(own) - 1)].request
     return ordinary(drawer)
 
 

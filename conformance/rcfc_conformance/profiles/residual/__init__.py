@@ -17,4 +17,5 @@ PROFILE = Profile(
         examiner.MakeResidualExaminer(MAKE_RESIDUAL),
         examiner.ApplyResidualExaminer(APPLY_RESIDUAL),
     ),
+    searched=("RES", "STR", "ENC"),
 )

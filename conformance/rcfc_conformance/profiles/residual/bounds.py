@@ -22,6 +22,9 @@ def explore_making(analysis: Analysis, k: int, d: int) -> None:
         "Every merit of a candidate is from 1 to d, so wrapping keeps their order.",
         r"keep_best: -merits\[i\] ~ wrap-u\d+",
     )
+    if d == 8:
+        reason = "Every budget is a whole number of words."
+        excuse(analysis, reason, r"capacity: \(8 \* budget - k\) // d ~ (up|half-\w+)")
     # Each value, with the least that leaves room for all k rows.
     for value, enough in (
         ("budget", (k + k * d) // 8),

@@ -14,4 +14,5 @@ PROFILE = Profile(
     causes.name_causes,
     hardware.write,
     examiners=(examiner.DecodeExaminer(DECODE),),
+    searched=("STR",),
 )

@@ -29,6 +29,7 @@ from rcfc_conformance.profiles.query.hard.symbols import Quantisers, mixed_crowd
 from rcfc_conformance.profiles.query.maker import CODED, FULL, Maker, stream_of
 from rcfc_conformance.profiles.query.operations import ENCODE_QUERY
 from rcfc_conformance.profiles.signature_encoder.cases import extreme_rows
+from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.terms import LEAST_CAPACITY
 
@@ -134,6 +135,11 @@ def fresh(recipe: FreshRecipe) -> Iterator[Case]:
     for shape in SHAPES:
         yield from shape(maker, recipe.capacity)
     yield from prediction.borrowed(maker, recipe.unasked, recipe.capacity)
+    if recipe.first_model and any(case.operation is ENCODE for case in recipe.unasked):
+        # These are dear, and where the encoder is tested its own cases have the same.
+        yield from prediction.near_ties(
+            Maker(maker.model, seeded(recipe.seed, "near ties"), recipe.pool), 4
+        )
     if recipe.first_model:
         for make in (carries.in_local_parts, carries.in_residuals):
             yield from list(make(maker, "every-carry", lengths_of(range(1, LONGEST_CARRY + 1))))[

@@ -16,6 +16,7 @@ from rcfc.toolkit import MAX_SENT, Table, capacity, fisher_gradients, rank, sele
 from rcfc_conformance.profiles.draws import Descriptors
 from rcfc_conformance.profiles.query.hard.residuals import Draft
 from rcfc_conformance.profiles.query.maker import FULL, Maker
+from rcfc_conformance.profiles.signature_encoder.hard.near_ties import close_gap
 from rcfc_conformance.profiles.signature_encoder.operations import ENCODE
 from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.protocol.case import Case
@@ -23,6 +24,9 @@ from rcfc_conformance.protocol.case import Case
 _NO_ARITHMETIC = ("ENC-9", "MOD-1", "MOD-4")
 _TRIES = 600
 _CLOSEST = 3
+_TUNED_ROWS = 24
+_NEAR_ENOUGH = 1 << 20
+_SWAPPED = "Keys that are slightly wrong, so that two Gaussians change places."
 
 
 def borrowed(maker: Maker, unasked: Iterable[Case], most: int) -> Iterator[Case]:
@@ -62,14 +66,29 @@ def close_keys(maker: Maker) -> Iterator[Case]:
             if len(seen := np.flatnonzero(borders[:, : len(steps)].any(axis=0) & (steps > 0))):
                 place = seen[(keys[seen] // steps[seen]).argmax()]
                 gaps.append((keys[place] // steps[place], rows, int(borders[:, place].argmax())))
-        why = "Keys that are slightly wrong, so that two Gaussians change places."
         for number, (_, rows, point) in enumerate(sorted(gaps, key=lambda g: -g[0])[:_CLOSEST]):
-            yield _coded(maker, f"close-keys-{size}-{number}", "ENC-8", why, rows, point)
+            yield _coded(maker, f"close-keys-{size}-{number}", "ENC-8", _SWAPPED, rows, point)
     for is_above_zero, (rows, point) in sorted(ties.items()):
         name = "tie-above-zero" if is_above_zero else "tie-at-zero"
         why = "Equal keys at the point's rate that do not go to the lower index."
         yield _original(maker, name, "ENC-10", why, rows, point)
         yield _coded(maker, name, "ARI-3", why, rows, point)
+
+
+def near_ties(maker: Maker, count: int) -> Iterator[Case]:
+    """Two large keys on a border, with bytes changed until the least error swaps them."""
+    model, borders = maker.model, _borders(maker.model)
+    for number in range(count):
+        rows = maker.rows(_TUNED_ROWS)
+        gradients = fisher_gradients(rows, model.tables)
+        order = rank(gradients, model.tables)[:_TUNED_ROWS]
+        steps = -np.diff(selection_keys(gradients, model.tables)[order])
+        if len(seen := np.flatnonzero(borders[:, : len(steps)].any(axis=0))):
+            place = seen[steps[seen].argmin()]
+            pair = int(order[place]), int(order[place + 1])
+            rows = close_gap(model, maker.rng, rows, pair, 0, _NEAR_ENOUGH)
+            point = int(borders[:, place].argmax())
+            yield _coded(maker, f"near-tie-{number}", "ENC-8", _SWAPPED, rows, point)
 
 
 def _ranked_keys(rows: Descriptors, model: Model) -> Table:
