@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, seed, settings
 
 import rcfc
-import rcfc_conformance
 from rcfc.core.query.header import unpack_header
 from rcfc.core.query.local_tables import local_tables
 from rcfc_conformance.generation import recipe_for
@@ -14,6 +14,7 @@ from rcfc_conformance.profiles import all_operations, get_profile
 from rcfc_conformance.profiles.draws import seeded
 from rcfc_conformance.profiles.query.hard import SHAPES
 from rcfc_conformance.profiles.query.maker import Maker
+from rcfc_conformance.profiles.random_requests import FuzzScope, random_cases
 from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.runner.planning import Selection, make_plan
 from rcfc_conformance.specification.proof import Domain
@@ -107,25 +108,22 @@ def test_a_claim_of_queries_alone_is_held_to_the_encoders_arithmetic(model, edit
         code = spec.write_coded(original, prediction, trusts, loaded.local)
         return code.hex() != case.expected["stream"]
 
-    aimed = ("close-keys", "tie", "predicting", "near-tie")
-    cases = (
-        c
-        for c in planned("k128d32")
-        if c.operation.name == "make-coded" and c.name.startswith(aimed)
-    )
-    cases = sorted(
-        cases, key=lambda case: (not case.name.startswith("near"), case.descriptor_count)
-    )
-    assert any(is_wrong(case) for case in cases if case.descriptor_count <= 24)
+    aimed = "near-tie" if "precisions" in edit[0] else ("tie", "predicting")
+    cases = [case for case in planned("k128d32") if case.operation.name == "make-coded"]
+    short = (case for case in cases if case.descriptor_count <= 24)
+    assert any(is_wrong(case) for case in short if case.name.startswith(aimed))
 
 
-def test_fuzzing_finds_a_fault_that_only_a_hard_shape_shows(model):
-    def adapter(request):
-        if request["op"] == "hello":
-            return {"profiles": ["query"], "models": ["k128d32"], "max_descriptors": 300}
-        if len(request.get("stream", "")) > 2 * 2**15 + 2000:
-            return {"rejected": "too long"}
-        return all_operations()[request["op"]].answer(request, model)
+def test_fuzzing_reaches_the_longest_queries_within_a_capacity(model):
+    scope, found = FuzzScope([model], False, 300, load_vectors().pool), []
 
-    report = rcfc_conformance.fuzz(adapter, seed="1", examples=100)
-    assert [one.op for one in report.operations if one.difference] == ["decode-query"]
+    @seed(1)
+    @settings(max_examples=200, deadline=None, suppress_health_check=list(HealthCheck))
+    @given(random_cases(get_profile("query"), all_operations()["decode-query"], scope))
+    def draw(case):
+        if not case.is_invalid:
+            found.append(unpack_header(bytes.fromhex(case.input["stream"])))
+
+    draw()
+    assert max(header.local_bytes for header in found) >= 2**15
+    assert max(header.descriptor_count for header in found) <= 300

@@ -19,7 +19,7 @@ from rcfc_conformance.profiles.query.operations import (
     ENCODE_QUERY,
     MAKE_CODED,
 )
-from rcfc_conformance.protocol.case import make_case
+from rcfc_conformance.protocol.case import Case, make_case
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.operation import AnyOperation
 
@@ -79,7 +79,8 @@ def _request(operation: AnyOperation, ordinary: _Draw, drawer: "RequestDrawer") 
         maker = Maker(drawer.model, drawer.rng(), drawer.scope.pool)
         for number in maker.rng.permutation(len(hard.SHAPES)).tolist():
             cases = hard.SHAPES[number](maker, drawer.scope.max_descriptors)
-            if own := [case for case in cases if case.operation is operation]:
+            own: list[Case] = [case for case in cases if case.operation is operation]
+            if own:
                 return own[between(maker.rng, 0, len(own) - 1)].request
     return ordinary(drawer)
 

@@ -37,6 +37,7 @@ LONGEST_CARRY = 320
 _PUBLISHED_CARRIES = [1, 2, 3, 4, 5, 9, LONGEST_CARRY]
 _LANES = 64
 _SMALL = 64
+_NEAR_TIES = 10
 
 Goals = dict[str, bool]
 
@@ -137,9 +138,8 @@ def fresh(recipe: FreshRecipe) -> Iterator[Case]:
     yield from prediction.borrowed(maker, recipe.unasked, recipe.capacity)
     if recipe.first_model and any(case.operation is ENCODE for case in recipe.unasked):
         # These are dear, and where the encoder is tested its own cases have the same.
-        yield from prediction.near_ties(
-            Maker(maker.model, seeded(recipe.seed, "near ties"), recipe.pool), 4
-        )
+        own = Maker(maker.model, seeded(recipe.seed, "near ties"), recipe.pool)
+        yield from prediction.near_ties(own, _NEAR_TIES)
     if recipe.first_model:
         for make in (carries.in_local_parts, carries.in_residuals):
             yield from list(make(maker, "every-carry", lengths_of(range(1, LONGEST_CARRY + 1))))[

@@ -87,7 +87,9 @@ def near_ties(maker: Maker, count: int) -> Iterator[Case]:
             place = seen[steps[seen].argmin()]
             pair = int(order[place]), int(order[place + 1])
             rows = close_gap(model, maker.rng, rows, pair, 0, _NEAR_ENOUGH)
-            point = int(borders[:, place].argmax())
+            # The changes may have moved both past a neighbour.
+            ranks = np.isin(rank(fisher_gradients(rows, model.tables), model.tables), pair)
+            point = int(borders[:, min(int(ranks.argmax()), model.k - 2)].argmax())
             yield _coded(maker, f"near-tie-{number}", "ENC-8", _SWAPPED, rows, point)
 
 
