@@ -20,6 +20,7 @@ _ALWAYS = {
         r"split_query: 'trailing-bytes' if .* -> '[a-z-]+' if data\[end:\] else '[a-z-]+'",
         r"read_query: start \+= .*",
     ],
+    "No context reaches the extra entry.": [r"LocalTables: fields\.row\(48, 2\) -> .*\(49, 2\)"],
     "Only the lowest bit is used.": [r"bits_of: number >> place" + WRAPS],
     "A header has 144 bits, and its only field of over 16 has 32.": [
         r"read_header/to_bits: \[.*\] ~ (tail|stale)-(16|32)",
@@ -78,6 +79,11 @@ def _by_model(model: Model) -> dict[str, list[str]]:
         reasons["Sample 4,088 gives 255 too, and float32 gives all 256 roots rightly."] = [
             r"to_byte: min\(.*, 4087\) -> min\(.*, 4088\)",
             r"to_samples: isqrt\(x << 16\) ~ root-float32",
+        ]
+    else:
+        reasons["This model takes no roots."] = [
+            r"to_samples: x << 16 -> .*",
+            r"to_byte: (round_shift\()?sample \* sample(, 16\))? -> .*",
         ]
     if odds[-1] == odds[-2]:
         reasons["The last two contexts have the same odds."] = [

@@ -18,6 +18,8 @@ from rcfc_conformance.specification.trial import Trial
 _BUDGET = 150
 _AIMED_BUDGET = 1200
 _OVERHEAD = 4
+_READING_MODELS = ("LOC-1", "QRY-2")
+_USING_TABLES = ("symbols", "largest-sums", "all-flips", "trusts-47")
 
 
 def put_cases(trial: Trial, cases: Sequence[Case]) -> Iterator[Case]:
@@ -33,6 +35,9 @@ def put_cases(trial: Trial, cases: Sequence[Case]) -> Iterator[Case]:
 
 
 def _budget(mutant: Mutant, case: Case) -> int:
+    if mutant.clause in _READING_MODELS:
+        # Each try reads the whole model again, so it is kept for cases that use much of it.
+        return _AIMED_BUDGET if case.name.startswith(_USING_TABLES) else 0
     if mutant.clause == case.clauses[0] and (case.edition > 1 or case.is_invalid):
         return _AIMED_BUDGET
     # Nothing tells on which cases a changed operator acts, so it must meet more of them.

@@ -37,7 +37,7 @@ LONGEST_CARRY = 320
 _PUBLISHED_CARRIES = [1, 2, 3, 4, 5, 9, LONGEST_CARRY]
 _LANES = 64
 _SMALL = 64
-_NEAR_TIES = 10
+_NEAR_TIES = 8
 
 Goals = dict[str, bool]
 

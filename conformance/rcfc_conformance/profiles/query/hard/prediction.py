@@ -25,7 +25,7 @@ _NO_ARITHMETIC = ("ENC-9", "MOD-1", "MOD-4")
 _TRIES = 600
 _CLOSEST = 3
 _TUNED_ROWS = 24
-_NEAR_ENOUGH = 1 << 20
+_LEAD = 1 << 20
 _SWAPPED = "Keys that are slightly wrong, so that two Gaussians change places."
 
 
@@ -86,11 +86,13 @@ def near_ties(maker: Maker, count: int) -> Iterator[Case]:
         if len(seen := np.flatnonzero(borders[:, : len(steps)].any(axis=0))):
             place = seen[steps[seen].argmin()]
             pair = int(order[place]), int(order[place + 1])
-            rows = close_gap(model, maker.rng, rows, pair, 0, _NEAR_ENOUGH)
-            # The changes may have moved both past a neighbour.
-            ranks = np.isin(rank(fisher_gradients(rows, model.tables), model.tables), pair)
-            point = int(borders[:, min(int(ranks.argmax()), model.k - 2)].argmax())
-            yield _coded(maker, f"near-tie-{number}", "ENC-8", _SWAPPED, rows, point)
+            # An error moves their difference one way, so each is put just ahead in turn.
+            for side, lead in (("ahead", _LEAD), ("behind", -_LEAD)):
+                rows = close_gap(model, maker.rng, rows, pair, lead, _LEAD - 1)
+                # The changes may have moved both past a neighbour.
+                ranks = np.isin(rank(fisher_gradients(rows, model.tables), model.tables), pair)
+                point = int(borders[:, min(int(ranks.argmax()), model.k - 2)].argmax())
+                yield _coded(maker, f"near-tie-{number}-{side}", "ENC-8", _SWAPPED, rows, point)
 
 
 def _ranked_keys(rows: Descriptors, model: Model) -> Table:
