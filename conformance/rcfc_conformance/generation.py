@@ -94,6 +94,7 @@ def generate(
             found, record = search_profile(profile, recipe, model, cases, progress)
             cases += found
             searches.append(record)
+    searches += standing_searches()
     name = f"{model.name}, seed {seed}"
     rendered = render_vectors(
         name, [model], cases, recipe.pool, searches=searches, missed=recipe.missed_goals()
@@ -126,6 +127,10 @@ def search_profile(
     hunt = profile.hunter(model, rng, recipe.pool, searcher.trial.bench) if profile.hunter else None
     record = searcher.run(hunt, lambda alive: progress and progress(profile.name, alive))
     return [case for case in searcher.cases.values() if case not in own], record
+
+
+def standing_searches() -> list[Search]:
+    return [profile.standing_search() for profile in all_profiles() if profile.standing_search]
 
 
 def make_cases(recipe: Recipe) -> list[Case]:

@@ -19,7 +19,7 @@ import numpy as np
 import rcfc
 from rcfc import Model
 from rcfc.toolkit import MAX_D, MAX_K, SHIPPED
-from rcfc_conformance.generation import golden_photos, search_profile
+from rcfc_conformance.generation import golden_photos, search_profile, standing_searches
 from rcfc_conformance.profiles import all_operations, all_profiles, get_profile
 from rcfc_conformance.profiles.profile import Profile, Recipe
 from rcfc_conformance.profiles.searching import HUNTED, basis, cases_of
@@ -67,10 +67,10 @@ def _render(
     others = (profile for profile in all_profiles() if profile not in remade)
     kept = {name: data for profile in others for name, data in _files(profile)}
     cases = [case for own in remade.values() for case in own]
-    current = _current(recipe, remade, searches)
     stored = (MissedGoal(**goal) for goal in _stored_index().get("missed", ()))
     missed = [goal for goal in stored if (goal.profile, goal.model) not in recipe.goals]
     missed += recipe.missed_goals()
+    current = [*_current(recipe, remade, searches), *standing_searches()]
     return render_vectors(
         "golden",
         recipe.models,

@@ -50,6 +50,7 @@ def without_the_last_row(request):
 def test_every_case_is_of_the_second_edition_and_saved_runs_stay_small(tmp_path):
     found = rcfc_conformance.run(adapter(stages=True), bundle=tmp_path / "run.zip")
     assert (found.verdict, found.limited_to) == ("conforms", [])
+    assert found.survivors and not found.unsearched
     cases = [each.result.case for each in found.cases]
     assert {case.edition for case in cases} == {2}
     assert max(case.input["width"] * case.input["height"] for case in cases) > 2**32 / 255
@@ -62,6 +63,7 @@ def test_an_app_that_gives_only_streams_is_asked_every_picture_and_its_verdict_s
     found = rcfc_conformance.run(adapter(asked=asked, limited_to=["streams"]))
     assert found.conforms
     assert "streams only" in found.scope
+    assert found.unsearched == {"picture-encoder": ["k128d32"]}
     assert {request["op"] for request in asked} == {"encode-picture"}
     assert {f"encode-picture/k128d32/{name}" for name in CASES} <= {case.id for case in found.cases}
 
@@ -80,7 +82,7 @@ def test_a_device_for_luma_meets_no_colour_and_does_not_pass_its_clause():
     assert found.conforms
     assert "grey pictures only" in found.scope
     assert {request["channels"] for request in asked} == {1}
-    assert "PIC-2" not in {clause.id for clause in found.clauses}
+    assert not any(clause.cases for clause in found.clauses if clause.id == "PIC-2")
 
 
 def test_an_unknown_limit_is_an_error_and_no_smaller_scope():

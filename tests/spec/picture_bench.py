@@ -15,7 +15,9 @@ from rcfc.toolkit import trace_picture
 from rcfc_conformance.profiles.picture_encoder.samples import samples_of
 from rcfc_conformance.profiles.picture_encoder.stages import CANDIDATE_FIELDS
 from rcfc_conformance.specification.blocks import affected_by
+from rcfc_conformance.specification.faults import ROUND_SHIFT
 from rcfc_conformance.specification.program import Program
+from rcfc_conformance.specification.sites import ANY_METHOD
 
 RIGHT = Program()
 PLACE = ("x", "y", "sigma", "angle")
@@ -49,6 +51,13 @@ class Exam:
         except Exception:
             return True
 
+    def triggered(self, mutants):
+        """Watching a `round_shift` would hide the sites within it, and `isqrt` is not watched."""
+        sites = {each.site for each in mutants if each.site and each.site.kind is not ROUND_SHIFT}
+        sites = {site for site in sites if not site.block.name.startswith(ANY_METHOD)}
+        ranges = self.ranges(sites)
+        return [each for each in mutants if each.site not in sites or each.fires(ranges)]
+
     def ranges(self, sites):
         program = Program(RIGHT, watched=sites)
         self._run(program, {site.block for site in sites})
@@ -62,6 +71,7 @@ class Exam:
             rows.get(row.tobytes()) or rows.setdefault(row.tobytes(), row.tolist())
             for row in trace.grey
         ]
+        RIGHT.meter.start(math.inf, math.inf)
         given = grey if self._samples.ndim == 2 else self._samples.tolist()
         candidates = [
             dict(zip(CANDIDATE_FIELDS, row, strict=True)) for row in trace.candidates.tolist()
@@ -72,6 +82,13 @@ class Exam:
         for step, argument, result in zip(steps, [given, *results], results, strict=False):
             self._known[step, id(argument)] = result
         self._hold(given, *results, *pyramid)
+        ranked = RIGHT.rank_candidates(candidates, *self._output[0])
+        histograms = trace.histograms.tolist()
+        for one, histogram in zip(ranked, histograms, strict=True):
+            self._known[self._key("angle_histogram", (one, pyramid))] = histogram
+        keypoints = RIGHT.rank_keypoints(ranked, histograms)
+        for one, descriptor in zip(keypoints, self._descriptors, strict=True):
+            self._known[self._key("describe", (one, results[2], pyramid))] = descriptor
         return given
 
     def _hold(self, *values):
@@ -82,7 +99,7 @@ class Exam:
         names, self._described = program.extract.__globals__, 0
         for step in STEPS:
             names[step] = partial(self._step, step, names[step], step in affected, program)
-        if "tile" in self.case.input and self._samples.size > 1 << 20:
+        if "tile" in self.case.input and self._samples.size > 1 << 16:
             names["mean_of_area"] = self._once_for_each_kind(names["mean_of_area"], program)
         fuel = _FUEL_FOR_A_PIXEL * self._samples.size + _SPARE_FUEL
         program.meter.start(fuel if program.mutant else math.inf, math.inf)

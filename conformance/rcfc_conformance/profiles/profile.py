@@ -23,7 +23,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Measure
 from rcfc_conformance.protocol.messages import Fields
 from rcfc_conformance.protocol.operation import AnyOperation
-from rcfc_conformance.protocol.survivors import MissedGoal
+from rcfc_conformance.protocol.survivors import MissedGoal, Search
 from rcfc_conformance.protocol.terms import FRESH
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ class Profile:
     """In place of `patience`: puts the cases to a trial in its own way, yielding each."""
     hunter: Callable[[Model, Random, Descriptors, Bench], Hunt] | None = None
     """Makes the hunt for the mutants that the ordinary cases of one model leave alive."""
+    standing_search: Callable[[], Search] | None = None
+    """The record of a search that is made once, as its cases need no model and are in every set."""
 
     def limits_among(self, names: Collection[str]) -> list[Limit]:
         return [limit for limit in self.limits if limit.name in names]

@@ -13,6 +13,9 @@ from typing import Any, Self
 
 from rcfc_conformance.protocol.messages import Fields
 
+ANY_MODEL = "any"
+"""The model of a search whose cases need none."""
+
 
 @dataclass(frozen=True, order=True)
 class MissedGoal:

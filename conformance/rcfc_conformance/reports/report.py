@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from rcfc.toolkit import MAX_DESCRIPTORS, counted
@@ -19,7 +19,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.laboratory import Laboratory
 from rcfc_conformance.protocol.measures import Measurement
 from rcfc_conformance.protocol.messages import Fields
-from rcfc_conformance.protocol.survivors import MissedGoal, Search, Unseen, unseen
+from rcfc_conformance.protocol.survivors import ANY_MODEL, MissedGoal, Search, Unseen, unseen
 from rcfc_conformance.protocol.terms import (
     CONFORMS,
     EDITION,
@@ -349,9 +349,12 @@ def _searches_in_scope(plan: Plan) -> tuple[list[Search], dict[str, list[str]]]:
     recorded = {(search.profile, search.model): search for search in plan.vectors.searches}
     searches, missing = [], dict[str, list[str]]()
     for profile in map(get_profile, plan.scope.profiles):
+        # A search does not hold where some of the operations that it relied on are not asked.
+        is_whole = not any(limit.omits for limit in profile.limits_among(plan.scope.limited_to))
+        standing = recorded.get((profile.name, ANY_MODEL)) if is_whole else None
         for model in filter(profile.serves, plan.scope.models):
-            if search := recorded.get((profile.name, model.name)):
-                searches.append(search)
+            if search := recorded.get((profile.name, model.name), standing):
+                searches.append(replace(search, model=model.name))
             else:
                 missing.setdefault(profile.name, []).append(model.name)
     return searches, missing

@@ -75,6 +75,14 @@ class Items(_Mergeable):
         root._step = math.gcd(root._step, step)
 
 
+class Keyed(Items):
+    """A dictionary that is made at once and never altered. Its items are its keys."""
+
+    def __init__(self, key: Value, value: Value, length: Span) -> None:
+        super().__init__(key, length)
+        self.value = value
+
+
 class Record(_Mergeable):
     """An object, or a dictionary whose keys are strings."""
 
@@ -129,6 +137,8 @@ def join(first: Value, second: Value) -> Value:
         return other | exactly(0) if isinstance(other, Span) else _escaped(other)
     if isinstance(first, Span) and isinstance(second, Span):
         return first | second
+    if isinstance(first, Keyed) or isinstance(second, Keyed):
+        return _escaped(first, second)
     if is_tuple(first) and is_tuple(second) and len(first) == len(second):
         return tuple(map(join, first, second))
     if all(is_tuple(value) or isinstance(value, Items) for value in (first, second)):

@@ -25,7 +25,7 @@ from rcfc_conformance.specification.abstract import (
     exactly,
     number,
 )
-from rcfc_conformance.specification.blocks import Block, blocks, original_name
+from rcfc_conformance.specification.blocks import Block, blocks, in_order, needed_by, original_name
 from rcfc_conformance.specification.interpreter import Frame
 from rcfc_conformance.specification.mutants import Mutant, Ranges
 from rcfc_conformance.specification.program import Program, model_file
@@ -98,9 +98,11 @@ class Analysis:
     def constant(self, name: str) -> Value:
         if name not in blocks() or not isinstance(blocks()[name].node, ast.Assign):
             return UNKNOWN
-        self.entered.add(block := blocks()[name])
-        for site in sites_of(block):
-            self.measure(site, *[ANY] * site.kind.measures)
+        # A constant may be made of others.
+        for block in in_order(needed_by([name])):
+            self.entered.add(block)
+            for site in sites_of(block):
+                self.measure(site, *[ANY] * site.kind.measures)
         return abstract(getattr(self._program, name))
 
     def lemma(self, block: Block, text: str) -> Span | None:

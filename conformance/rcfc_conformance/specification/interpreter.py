@@ -18,6 +18,7 @@ from rcfc_conformance.specification.abstract import (
     TRUTH,
     UNKNOWN,
     Items,
+    Keyed,
     Record,
     Value,
     abstract,
@@ -210,7 +211,15 @@ class Frame:
                 return join_all([self.value(arm, names) for arm in arms])
             case ast.ListComp() | ast.GeneratorExp():
                 return self.comprehension(node, dict(names))
-            case ast.Lambda() | ast.DictComp() | ast.SetComp() | ast.NamedExpr() | ast.Starred():
+            case ast.DictComp():
+                pairs = ast.ListComp(ast.Tuple([node.key, node.value]), node.generators)
+                made = self.comprehension(pairs, dict(names))
+                key, value = (library.entry(made.item, exactly(n)) for n in (0, 1))
+                return Keyed(key, value, made.length)
+            case ast.NamedExpr():
+                self.assign(node.target, value := self.value(node.value, names), names)
+                return value
+            case ast.Lambda() | ast.SetComp() | ast.Starred():
                 raise NotUnderstoodError(first_line(node))
         operands = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
         return combine(node, [self.value(operand, names) for operand in operands])
@@ -220,6 +229,13 @@ class Frame:
             number(self.value(end, names)) if end else None
             for end in (part.lower, part.upper, part.step)
         )
+        if (
+            lower
+            and upper
+            and not part.step
+            and 0 <= lower.low == lower.high <= upper.low == upper.high <= items.length.low
+        ):
+            return Items(items.item, int(upper.low - lower.low))
         longest = upper if upper and upper.low >= 0 else COUNT
         match part.upper:
             case ast.BinOp(op=ast.Add()) as end if part.lower and lower and lower.low >= 0:
@@ -250,7 +266,9 @@ class Frame:
         return Items(join_all(made), length, step)
 
     def call(self, node: ast.Call, names: _Variables) -> Value:
-        arguments = [self.value(argument, names) for argument in node.args]
+        arguments = self.arguments(node, names)
+        if _text(node.func) == "zip" and isinstance(node.args[0], ast.Starred):
+            return library.transposed(items_of(self.values[node.args[0].value]))
         for keyword in node.keywords:
             if not isinstance(key := keyword.value, ast.Lambda):
                 raise NotUnderstoodError(first_line(node))
@@ -269,6 +287,22 @@ class Frame:
                 raise NotUnderstoodError(first_line(node))
             return Items(library.function(applied, [items.item]), items.length, items.step)
         return library.function(name, arguments)
+
+    def arguments(self, node: ast.Call, names: _Variables) -> list[Value]:
+        """A starred list must have a known length, unless it is all that `zip` is given."""
+        arguments: list[Value] = []
+        for argument in node.args:
+            if not isinstance(argument, ast.Starred):
+                arguments.append(self.value(argument, names))
+            elif is_tuple(value := self.value(argument.value, names)):
+                arguments += value
+            elif _text(node.func) == "zip" and len(node.args) == 1:
+                break
+            elif (items := items_of(value)).length.low == items.length.high:
+                arguments += [items.item] * int(items.length.high)
+            else:
+                raise NotUnderstoodError(first_line(node))
+        return arguments
 
     def note(self, node: ast.AST, kind: faults.Kind, span: Span) -> None:
         for site in self.sites.get(node, ()):

@@ -12,6 +12,7 @@ from rcfc_conformance.specification.abstract import (
     TRUTH,
     UNKNOWN,
     Items,
+    Keyed,
     Record,
     Value,
     exactly,
@@ -31,6 +32,9 @@ def function(name: str, arguments: list[Value]) -> Value:
             return intervals.magnitude(number(x))
         case "int", [x]:
             return number(x)
+        case "isinstance", [Span() | Items() as x, _]:
+            # The specification only ever asks whether something is a number.
+            return exactly(isinstance(x, Span))
         case "any" | "all" | "bool" | "isinstance", _:
             return TRUTH
         case "len", [items]:
@@ -58,6 +62,13 @@ def function(name: str, arguments: list[Value]) -> Value:
             length = Span(min(r.length.low for r in rows), min(r.length.high for r in rows))
             return Items(tuple(row.item for row in rows), length, math.gcd(*(r.step for r in rows)))
     return UNKNOWN
+
+
+def transposed(rows: Items) -> Items:
+    """What `zip(*rows)` gives."""
+    row = items_of(rows.item)
+    length = row.length if rows.length.low else row.length | exactly(0)
+    return Items(Items(row.item, rows.length, rows.step), length, row.step)
 
 
 def method(owner: Value, name: str, arguments: list[Value]) -> Value:
@@ -93,6 +104,8 @@ def binary(operator: ast.operator, a: Value, b: Value) -> Value:
 
 
 def entry(owner: Value, index: Value) -> Value:
+    if isinstance(owner, Keyed):
+        return owner.value
     if isinstance(owner, Record):
         known = isinstance(index, str) and index in owner.fields
         return owner.fields[index] if known else join_all(list(owner.fields.values()))

@@ -4,7 +4,9 @@ They need no model, so every vector set has the same ones. Most are small, so th
 specification's own code can run them and all their mutants.
 """
 
+import json
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from rcfc_conformance.profiles.measures.views import photos
 from rcfc_conformance.profiles.picture_encoder import drawing
 from rcfc_conformance.profiles.picture_encoder.drawing import PAINTERS, checkerboard, flat
 from rcfc_conformance.profiles.picture_encoder.operations import extract_case
-from rcfc_conformance.profiles.picture_encoder.samples import Picture, Samples, Tiled
+from rcfc_conformance.profiles.picture_encoder.samples import Picture, Samples, Tiled, picture_of
 from rcfc_conformance.protocol.case import Case
 
 EVERY_CLAUSE = [f"PIC-{number}" for number in (14, *range(4, 14))]
@@ -23,7 +25,7 @@ OCTAVE_SIDES = (12, 23, 45, 89, 177, 353)
 
 def pictures() -> Iterator[Case]:
     small = (_featureless, _shapes, _colours, _textures)
-    for group in (*small, _octaves, _reductions, _photos, _large):
+    for group in (*small, _found, _octaves, _reductions, _photos, _large):
         yield from group()
 
 
@@ -64,8 +66,19 @@ def _colours() -> Iterator[Case]:
     yield _case("colour-squares", "2", why, _in_colour("squares", 29, 22))
     yield _case("colour-saturated", "2", why, _in_colour("saturated", 21, 19))
     yield _case("colour-of-grey", "2", why, np.dstack([_drawn("squares", 19, 17)] * 3))
+    why = "Luma that is exactly between two greys, and is not rounded up."
+    halfway = _halfway_colours()
+    yield _case("colour-ties", "2", why, halfway[_drawn("squares", 24, 18) % len(halfway)])
     why = "A colour picture that is reduced before it is made grey."
     yield _case("colour-reduced", "2 3", why, _colour_strip())
+
+
+def _halfway_colours() -> Samples:
+    """Some of those whose weighted sum in PIC-2 ends in exactly a half."""
+    red, green = np.indices((256, 256)).reshape(2, -1)
+    blue = (32_768 - 19_595 * red - 38_470 * green) * pow(7471, -1, 65_536) % 65_536
+    colours: Samples = np.column_stack([red, green, blue])[blue < 256][:255].astype(np.uint8)
+    return colours
 
 
 def _colour_strip() -> Samples:
@@ -85,7 +98,7 @@ def _textures() -> Iterator[Case]:
     ):
         yield _case(kind, numbers, why, _drawn(kind, 40, 30))
     why = "More than 300 candidates or keypoints, of which others are kept."
-    yield _case("crowded", "8 11", why, drawing.squares(seeded("crowded"), 120, 90, 4))
+    yield _case("crowded", "8 11", why, drawing.squares(seeded("crowded"), 140, 105, 4))
 
 
 def _octaves() -> Iterator[Case]:
@@ -107,6 +120,29 @@ def _reductions() -> Iterator[Case]:
     for width, height in sizes:
         picture = drawing.textured_ends(seeded("ends", width, height), width, height)
         yield _case(f"size-{width}x{height}", "3 7 9", why, picture)
+    why = "A reduced side of just under 1.5 that is rounded up."
+    yield _case("size-1707x4", "3", why, Tiled(_drawn("noise", 7, 4), 1707, 4))
+    why = "Some of the pixels of an area, or the last columns of the result, that are skipped."
+    tile = 100 + (_drawn("squares", 48, 29) >> 3)
+    yield _case("size-12288x230", "3", why, Tiled(tile, 12_288, 230, 8))
+    yield _case("size-75x4000", "3", why, Tiled(tile.T, 75, 4000, 4))
+    edge = np.pad(_drawn("squares", 12, 12), ((0, 313), (23, 0)), constant_values=128)
+    yield _case("size-70x650", "3", why, Tiled(edge, 70, 650, 2))
+    why = "The weight of a pixel, which is the product of two overlaps, in too few bits."
+    yield _case(
+        "size-650x120", "3", why, Tiled(255 - drawing.disc(65, 12, 100, 11, 3), 650, 120, 10)
+    )
+
+
+def _found() -> Iterator[Case]:
+    """Pictures that a search found, because no ordinary one reaches an extreme or an exact tie.
+
+    They are data. Those that drive a difference to its extreme solve a linear program, and the rest
+    come from hill climbing or were picked from many thousands that were drawn.
+    """
+    for one in json.loads(Path(__file__).with_name("found.json").read_bytes()):
+        picture = picture_of(one["picture"])
+        yield extract_case(one["name"], one["clauses"], one["looks_for"], picture)
 
 
 def _photos() -> Iterator[Case]:
@@ -121,6 +157,8 @@ def photo_case(name: str, samples: Samples) -> Case:
 def _large() -> Iterator[Case]:
     why = "A buffer that is too small for a camera's picture, or for its candidates."
     yield _case("12-megapixels", "3 1 6 8", why, drawing.densest(seeded("camera"), 4000, 3000))
-    why = "The sum over an area in 32 bits, which white overflows from 16.9 megapixels on."
+    why = "A side in 16 signed bits, or the sum over an area in 32, which 16.9 megapixels overflow."
     tile = 255 - drawing.disc(10, 6, 7, 4, 3)
-    yield _case("17-megapixels", "3 1", why, Tiled(tile, 30_720, 560, 96))
+    yield _case("20-megapixels", "3 1", why, Tiled(tile, 33_280, 600, 104))
+    why = "Positions down a tall picture that are held in too few bits."
+    yield _case("size-240x13440", "3 1", why, Tiled(tile.T, 240, 13_440, 42))

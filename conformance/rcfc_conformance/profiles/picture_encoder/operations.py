@@ -7,12 +7,12 @@ finished product may be able to give.
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import rcfc
 from rcfc import Model, StreamError
 from rcfc.toolkit import DESCRIPTOR_LENGTH, SIGNATURE, counted, trace_picture
-from rcfc_conformance.profiles.picture_encoder import following, stages
+from rcfc_conformance.profiles.picture_encoder import bounds, following, stages
 from rcfc_conformance.profiles.picture_encoder.samples import (
     PICTURE_FORMS,
     Picture,
@@ -29,6 +29,10 @@ from rcfc_conformance.protocol.operation import Operation, RequestT
 from rcfc_conformance.protocol.stages import Comparison, Values
 from rcfc_conformance.protocol.terms import INTEROPERABLE, Level
 from rcfc_conformance.specification.program import Program
+
+if TYPE_CHECKING:
+    from rcfc_conformance.specification.analysis import Analysis
+    from rcfc_conformance.specification.proof import Domain
 
 # A vector file shows the stages of a picture this small. Elsewhere their hashes must do.
 _PIXELS_SHOWN = 200
@@ -98,6 +102,9 @@ class Extract(PictureOperation[PictureRequest]):
             "keypoints": [[one[key] for key in ("x", "y", "sigma", "angle")] for one in keypoints],
             "descriptors": b"".join(descriptors).hex(),
         }
+
+    def explore(self, analysis: "Analysis", domain: "Domain") -> None:
+        bounds.explore(analysis)
 
     def assess(self, case: Case, reply: Reply, level: Level) -> Iterator[Finding]:
         """Only the first wrong field is reported, since each later one follows from it."""

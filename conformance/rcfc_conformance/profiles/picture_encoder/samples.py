@@ -51,14 +51,19 @@ def picture_fields(picture: Picture) -> dict[str, object]:
     return {"width": width, "height": height, "channels": channels, "samples": _as_hex(picture)}
 
 
-def samples_of(fields: Fields) -> Samples:
-    """The whole picture of a request or of a stored case."""
+def picture_of(fields: Fields) -> Picture:
     held = fields.get("tile", fields)
     shape = (held["height"], held["width"], *([3] if fields["channels"] == 3 else []))
     samples = np.frombuffer(bytes.fromhex(fields["samples"]), np.uint8).reshape(shape)
     if held is fields:
         return samples
-    return Tiled(samples, fields["width"], fields["height"], held["zoom"]).samples
+    return Tiled(samples, fields["width"], fields["height"], held["zoom"])
+
+
+def samples_of(fields: Fields) -> Samples:
+    """The whole picture of a request or of a stored case."""
+    picture = picture_of(fields)
+    return picture.samples if isinstance(picture, Tiled) else picture
 
 
 def without_tile(stored: Fields) -> Fields:

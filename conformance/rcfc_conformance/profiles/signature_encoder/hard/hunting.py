@@ -264,9 +264,7 @@ class Hunter:
         return best
 
 
-def _likeliest_swap(
-    order: Table, ours: Table, theirs: Table
-) -> _Aim | None:
+def _likeliest_swap(order: Table, ours: Table, theirs: Table) -> _Aim | None:
     """Two neighbours among the large keys, the error in their difference, and which one has it."""
     order = order[:_TUNED_ROWS]
     gaps, errors = -np.diff(ours[order]), (theirs - ours)[order]
