@@ -137,6 +137,7 @@ def choose_witnesses(everything: Sequence[Evidence], staged: Sequence[Witness]) 
     failures, passes = [], []
     for evidence in (evidence for evidence in everything if evidence.failures):
         results = [*evidence.probes, *evidence.failures, *evidence.passes]
+        results = [result for result in results if evidence.examiner.can_follow(result.case)]
         valid = [r for r in results if r.outcome != PASS or not r.case.is_invalid]
         # A stream within the margins is neither the right answer nor a wrong one.
         clear = [r for r in valid if _answer_failed(r) or (r.outcome == PASS and not r.findings)]

@@ -122,6 +122,10 @@ class Examiner:
         """What is right in the answers to them, as a sentence, and the clauses that it clears."""
         return None
 
+    def can_follow(self, case: Case) -> bool:
+        """Whether the specification's code can be stopped in time on this case."""
+        return True
+
     def effort(self, case: Case) -> int:
         """About how many steps the specification's code takes for a case."""
         k, d = case.shape

@@ -66,7 +66,6 @@ def _textbook(score: rcfc.Score, place: int) -> tuple[float, int]:
 
 
 _IN_BOTH = "any(ours) and any(theirs)"
-_ABOVE = "a * abs(a) * max(b_count, 1) > b * abs(b) * max(a_count, 1)"
 _COUNTS = Cause("wrong-counts", "MAT-1", "Each count is that signature's own, shared or not.")
 _TERM = Cause("wrong-distance-term", "MAT-1", "A shared Gaussian adds d − 2h.")
 _ABSENT = Cause("absent-gaussians-scored", "MAT-1", "Only Gaussians in both signatures add.")
@@ -86,8 +85,9 @@ SCORES: Predictions = [
         _by_position,
     ),
 ]
+# The specification's `rank` takes quadratic time, so no mutant of it could answer every case.
 RANKINGS: Predictions = [
-    (_TIES, as_mutant(f"outscores: {_ABOVE} -> {_ABOVE.replace('>', '>=')}")),
+    (_TIES, partial(_ranked_by, lambda score, place: (_exact_key(score), place))),
     (
         Cause("inexact-ranking", "MAT-2", "A floating-point root splits scores that are equal."),
         partial(_ranked_by, _textbook),

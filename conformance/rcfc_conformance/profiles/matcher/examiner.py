@@ -8,6 +8,9 @@ from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.messages import Fields
 
+# The specification's `rank` takes quadratic time, in a loop that no deadline interrupts.
+_MOST_FOLLOWED = 600
+
 
 class ScoreExaminer(SignatureExaminer):
     steps = ("MAT-1", *SYNTAX[:2])
@@ -34,6 +37,9 @@ class RankExaminer(SignatureExaminer):
         references = case.input["references"]
         for kept in shorter(len(references)):
             yield {**case.input, "references": [references[place] for place in kept]}
+
+    def can_follow(self, case: Case) -> bool:
+        return len(case.input["references"]) <= _MOST_FOLLOWED
 
     def effort(self, case: Case) -> int:
         count = len(case.input["references"])
