@@ -159,12 +159,13 @@ def test_fault_is_named_through_the_pipe_and_again_alone(fault, monkeypatch):
 
 def test_the_manual_lists_every_cause():
     page = (ROOT / "docs" / "diagnosis.md").read_text(encoding="utf-8")
-    rows = "".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
+    rows = "".join(re.findall(r"^\| (`.*?) \|", page.partition("## Named causes")[2], re.MULTILINE))
     tables = encoder.HYPOTHESES, matcher.SCORES, matcher.RANKINGS, weighted_matcher.PREDICTIONS
     causes = {
         cause for table in (*tables, residual.MAKING, residual.APPLYING) for cause, _ in table
     }
     causes |= {*predictions.LENIENCES.values(), encoder.WITHIN_MARGINS, REPLAYS}
+    causes |= {encoder.precision.CUT_OFF, encoder.precision.LOW_PRECISION}
     assert set(re.findall(r"`(.*?)`", rows)) == {cause.name for cause in causes}
 
 
