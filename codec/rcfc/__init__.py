@@ -6,6 +6,6 @@ use, so that reading a signature never pays for OpenCV or Numba.
 
 import lazy_loader
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -119,3 +119,4 @@ from .streams import check as check
 from .streams.report import counted as counted
 from .text import table as table
 from .text import visible as visible
+from .tuning import limiting_blas as limiting_blas

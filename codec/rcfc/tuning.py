@@ -10,6 +10,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 
 
 def thread_limits(opencv_threads: int = 1) -> dict[str, str]:
@@ -23,15 +24,23 @@ def thread_limits(opencv_threads: int = 1) -> dict[str, str]:
 
 
 @contextmanager
-def limiting_threads(opencv_threads: int) -> Iterator[None]:
-    """Limit the libraries that have loaded, as NumPy's BLAS has, and those that load later."""
+def limiting_blas() -> Iterator[None]:
+    """Limit NumPy's BLAS alone, and leave the variables as they are for the programs we start."""
     from threadpoolctl import threadpool_limits
 
+    import_module("numpy")
+    with threadpool_limits(1):
+        yield
+
+
+@contextmanager
+def limiting_threads(opencv_threads: int) -> Iterator[None]:
+    """Limit the libraries that have loaded, as NumPy's BLAS has, and those that load later."""
     limits = thread_limits(opencv_threads)
     before = {name: os.environ[name] for name in limits if name in os.environ}
     os.environ.update(limits)
     try:
-        with threadpool_limits(1):
+        with limiting_blas():
             yield
     finally:
         # A program that we start later, such as a vendor's adapter, must not inherit them.

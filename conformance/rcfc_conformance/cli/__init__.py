@@ -6,7 +6,7 @@ A command is imported when it runs, and imports the library only then, so `--hel
 import click
 
 from rcfc import __version__
-from rcfc.toolkit import Commands
+from rcfc.toolkit import Commands, limiting_blas
 
 _COMMANDS = {
     "run": "rcfc_conformance.cli.run:run",
@@ -24,9 +24,11 @@ _COMMANDS = {
 
 @click.group(cls=Commands, homes=_COMMANDS)
 @click.version_option(__version__, prog_name="rcfc-conform")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Judge implementations and streams of RCFC against the specification.
 
     Exit status: 0 nothing unexpected, 1 does not conform or differs, 2 cannot be carried out,
     or something that was claimed, asked for or supplied was not judged.
     """
+    context.with_resource(limiting_blas())
