@@ -175,6 +175,7 @@ def _coder(model: Model) -> dict[str, Span]:
         "CodeReader: len(self.data)": unsigned(20),
         # A decision reads at most two bytes, and a code has under 2²¹ decisions.
         "CodeReader: self.position += 1": unsigned(23),
+        "read_coded: reader.number(7)": _TRUST,
         "CodeReader/to_number: len(bits)": Span(0, 31),
         # No margin exceeds its whole.
         "sign_beliefs: whole - quarter_log(part)": unsigned(8),

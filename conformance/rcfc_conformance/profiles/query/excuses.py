@@ -48,6 +48,10 @@ _ALWAYS = {
         r"reconstruct/round_shift: x \+ \(1 << n - 1\) ~ clamp-(s32|[su]40|[su]48|[su]56|u32)",
         r"reconstruct/round_shift: x \+ \(1 << n - 1\) >> n ~ clamp-[su](16|24|32|40|48|56)",
     ],
+    "It changes only contexts that are clamped, and leaves them so.": [
+        r".*flip_frequencies.*: trust - doubt ~ clamp-s8",
+        r"sign_beliefs: whole - quarter_log\(part\) ~ clamp-s8",
+    ],
     "The divisor is at least 2,048, so 0 and 1 both give symbol 0.": [
         r"quantise: max\(.*, 0\) -> max\(.*, 1\)"
     ],
@@ -56,7 +60,8 @@ _ALWAYS = {
         r"to_byte: min\(.*, 4087\) -> min\(.*, 4086\)",
     ],
     "No square is an odd multiple of 32,768.": [
-        r"to_byte: round_shift\(sample \* sample, 16\) ~ half-(down|even)"
+        r"to_byte: round_shift\(sample \* sample, 16\) ~ half-(down|even)",
+        r"to_byte/round_shift: 1 << n - 1 ~ clamp-s16",
     ],
     "A cell that saturates is beyond every grid.": [
         r"read_positions: cell \+= .* ~ clamp-(u32|[su]40|[su]48|[su]56)"

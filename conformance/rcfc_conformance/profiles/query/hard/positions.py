@@ -46,6 +46,9 @@ def extremes(maker: Maker) -> Iterator[Case]:
         rows, level = maker.rows(len(cells)), maker.top_level // 32
         choices = {"form": SKIPPED, "point": 0, "level": level, "cells": cells, **grid._asdict()}
         yield from maker.query(name, "LOC-5", why, rows, 1, **choices)
+    why = "A range of just 2^24 that is shifted, which shows only where the code ends there."
+    choices = {"form": SKIPPED, "level": 0, "cells": [77], **Grid(128, 1, 1)._asdict()}
+    yield from maker.query("eight-bits", "ARI-1", why, maker.pool[:1], 1, **choices)
 
 
 def crowded(maker: Maker, name: str, count: int, stored: int) -> tuple[Case, Case]:
