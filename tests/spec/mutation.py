@@ -102,7 +102,7 @@ def main():
         searcher = Searcher(
             get_profile(profile), load_vectors().models[name], model_cases(profile, name)
         )
-        print(name, searcher.run(None), flush=True)
+        print(name, searcher.run(searcher.profile.hunter and (lambda _: ())), flush=True)
         trials[f"{profile} {name}"] = searcher.trial
         for mutant, killer in searcher.trial.killers.items():
             if killer and profile == "signature-encoder":

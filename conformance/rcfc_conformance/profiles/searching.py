@@ -12,7 +12,7 @@ import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from rcfc import Model
@@ -35,6 +35,8 @@ _QUICK = 16
 _LONGEST_AFTER_HUNT = 20_000
 _CANDIDATES = 8
 _NEIGHBOURS = 6
+_TINY = 1
+_HUNTS = 2
 
 
 def cases_of(profile: Profile, model: Model, cases: Iterable[Case]) -> list[Case]:
@@ -116,7 +118,11 @@ class Searcher:
         # What exposed one small error in a clause often exposes the next.
         alike = (case for case in reversed(self._recent) if case.clauses[0] == mutant.clause)
         yield from islice((c for c in alike if c.descriptor_count <= LEAST_CAPACITY), _NEIGHBOURS)
+        if hunt is None:
+            return
+        # Patience may have ended before these came, and they are cheap.
+        yield from [case for case in self.cases.values() if 0 < case.descriptor_count <= _TINY]
         why = f"{mutant.sentence[0].upper()}{mutant.sentence[1:]}."
-        for case in islice(hunt(mutant), _CANDIDATES) if hunt else ():
+        for case in chain(*(islice(hunt(mutant), _CANDIDATES) for _ in range(_HUNTS))):
             case_id = f"{case.id.removesuffix(case.name)}{name}"
             yield replace(case, id=case_id, looks_for=why, edition=EDITION)
