@@ -108,7 +108,8 @@ def eq9(g, floats):
 
 def float_assessment(case, rule=eq9):
     floats = dequantise(case.model)
-    g = floats.fisher_vector(descriptors_of(case.input)) * math.sqrt(case.repeat)
+    g = floats.fisher_vector(descriptors_of(case.input if case.repeat > 1 else case.request))
+    g *= math.sqrt(case.repeat)
     order = np.argsort(-rule(g, floats), kind="stable")
     bits = g > 0
     bits[order[bits.any(axis=1)[order]][capacity(case.input["budget"], *case.shape) :]] = False

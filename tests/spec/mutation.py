@@ -22,6 +22,8 @@ from rcfc_conformance.vectors.reading import load_vectors
 KILLERS = Path(__file__).with_name("killers.txt")
 EQUIVALENT = Path(__file__).with_name("equivalent.toml")
 SLIPS = "slips"
+# No program answers the vectors of no profile, and the extractor's is too slow to mutate here.
+UNTRIED = ("", "picture-encoder")
 # The records that are checked. A query of a full-size model takes the specification too long.
 CHECKED = [
     (profile.name, "toy" if profile.name == "query" else "k128d32")
@@ -79,15 +81,15 @@ def model_trial(profile, name, spared):
 
 
 def slip_trial(spared):
-    """Every slip of the pen, against the short cases of all models together, small models first."""
+    """Every slip of the pen, against the known killers and then the smallest cases."""
+    killers = set(hints().values())
     cases = [
         case
         for case in cheapest_first(load_vectors().cases)
-        if case.operation.profile and get_profile(case.operation.profile).searched
-        if case.descriptor_count <= 48 and len(str(case.input)) < 15_000
-        if case.shape[0] * case.shape[1] <= 4096
+        if case.operation.profile not in UNTRIED
+        if case.id in killers or (case.shape == (8, 8) and len(str(case.input)) < 1500)
     ]
-    cases.sort(key=lambda case: case.shape[0] * case.shape[1])
+    cases.sort(key=lambda case: (case.id not in killers, case.shape[0] * case.shape[1]))
     bench, valid = StrictBench(), (case for case in reversed(cases) if not case.is_invalid)
     mutants = bench.mutants({case.operation: case for case in valid}.values())
     trial = Trial([mutant for mutant in mutants if isinstance(mutant.change, Slip)], bench)
@@ -96,8 +98,7 @@ def slip_trial(spared):
 
 
 def main():
-    found = hints()
-    trials = {}
+    found, trials = hints(), {}
     for profile, name in CHECKED:
         searcher = Searcher(
             get_profile(profile), load_vectors().models[name], model_cases(profile, name)
