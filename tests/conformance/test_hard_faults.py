@@ -15,7 +15,7 @@ from rcfc.core.signature import capacity, pack
 from rcfc_conformance.profiles.signatures import descriptors_of
 from rcfc_conformance.vectors.reading import load_vectors
 
-FULL_SIZE = ["k128d32", "k256d32", "k512d32", "k64d64", "k256d64"]
+SEARCHES = {s.model: s for s in load_vectors().searches if s.profile == "signature-encoder"}
 
 
 def running_sums(rows, model, fault):
@@ -54,7 +54,7 @@ def encoder(model, fault):
     return encode
 
 
-@pytest.mark.parametrize("name", FULL_SIZE)
+@pytest.mark.parametrize("name", sorted(SEARCHES.keys() - {"toy"}))
 @pytest.mark.parametrize(
     ("fault", "most"), [("float64", 65_535), ("48 bits", 300), ("gain", 300), ("norm", 300)]
 )
@@ -78,15 +78,10 @@ def test_sums_in_float64_fail_a_run_and_a_pass_names_its_survivors(model):
     failed = run("float64", model, seed="1")
     assert failed.verdict == "does not conform"
     assert any(not case.result.case.fresh for case in failed.failures)
-    passed = run(None, model, seed="1")
+    passed = run(None, model)
     assert passed.conforms
-    (search,) = (
-        s
-        for s in load_vectors().searches
-        if (s.profile, s.model) == ("signature-encoder", "k128d32")
-    )
     assert [one["id"] for one in passed.as_json()["survivors"]] == [
-        survivor.id for survivor in search.at_capacity(65_535)
+        survivor.id for survivor in SEARCHES["k128d32"].at_capacity(65_535)
     ]
     assert passed.survivors_line.startswith(f"Survivors: {len(passed.survivors)} mutants")
     assert not passed.unsearched

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from rcfc.toolkit import MAX_DESCRIPTORS
-from rcfc_conformance.profiles import all_profiles, get_profile
+from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.profiles.searching import Searcher, cases_of
 from rcfc_conformance.specification.bench import Bench
 from rcfc_conformance.specification.operators import Slip
@@ -26,9 +26,9 @@ SLIPS = "slips"
 UNTRIED = ("", "picture-encoder")
 # The records that are checked. A query of a full-size model takes the specification too long.
 CHECKED = [
-    (profile.name, "toy" if profile.name == "query" else "k128d32")
-    for profile in all_profiles()
-    if profile.searched
+    (search.profile, search.model)
+    for search in load_vectors().searches
+    if search.model == ("toy" if search.profile == "query" else "k128d32")
 ]
 
 

@@ -1,15 +1,20 @@
 """The golden vectors agree with the specification, and cover all of it."""
 
+import hashlib
+import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rcfc
 from rcfc_conformance.profiles import all_operations
+from rcfc_conformance.profiles.signature_encoder import following
+from rcfc_conformance.profiles.signatures import spec_rows
 from rcfc_conformance.specification.bench import Bench
 from rcfc_conformance.specification.text import source, titles
-from rcfc_conformance.vectors.reading import load_vectors
+from rcfc_conformance.vectors.reading import GOLDEN, load_vectors
 
 # The vectors of an operation that nobody is asked bind prose, and not the program.
 ASKED = [name for name, operation in all_operations().items() if operation.profile]
@@ -23,6 +28,25 @@ def test_the_specification_gives_every_answer(operation):
     for case in cases:
         expected = {key: value for key, value in case.expected.items() if key != "clause"}
         assert BENCH.answer(case) == expected, case.id
+
+
+def test_the_specification_gives_every_stored_stage_of_the_encoder():
+    cases, spec = {case.id: case for case in load_vectors().cases}, BENCH.right
+    for stored in json.loads((GOLDEN / "encode.json").read_bytes())["cases"]:
+        case = cases[stored["id"]]
+        if case.repeat > 1:
+            continue
+        BENCH.answer(case)
+        rows, tables = spec_rows(case.request), following.tables_of(spec, case.model)
+        values = {"preprocessed": [spec.preprocess(row, tables) for row in rows]}
+        values["projected"] = [spec.project(r, tables) for r in values["preprocessed"]]
+        values["posteriors"] = [spec.posteriors(y, tables) for y in values["projected"]]
+        values["gradients"] = following.gradients(spec, rows, tables)
+        values["keys"] = spec.selection_keys(values["gradients"], tables)
+        for name, stage in stored["stages"].items():
+            digest = hashlib.sha256(np.array(values[name], ">i8").tobytes()).hexdigest()
+            assert digest == stage["sha256"], (case.id, name)
+            assert stage.get("values", values[name]) == values[name], (case.id, name)
 
 
 def test_every_clause_has_a_vector_and_every_cited_clause_exists():

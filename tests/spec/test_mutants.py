@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 import pytest
 
-import rcfc
 from rcfc.toolkit import MAX_DESCRIPTORS
 from rcfc_conformance.profiles.signature_encoder import following
 from rcfc_conformance.profiles.signature_encoder.cases import encode_case
@@ -190,15 +189,3 @@ def test_the_short_cut_for_long_inputs_gives_the_programs_own_sums(fault):
     short, plain = bench.run(case, both, mutant)
     assert short == plain
     assert (plain == spec.sum_gradients(rows, tables_of(model))) == (not fault)
-
-
-def test_the_specification_gives_the_stages_that_the_vectors_store():
-    for name in ("encode/k128d32/few-descriptors", "encode/broad-k8d128/largest-values"):
-        case = CASES[name]
-        rows, tables = spec_rows(case.request), tables_of(case.model)
-        trace = rcfc.trace(np.array(list(map(list, rows)), np.uint8), case.model)
-        projected = [spec.project(spec.preprocess(row, tables), tables) for row in rows]
-        gradients = spec.sum_gradients(rows, tables)
-        assert trace.projected.tolist() == projected
-        assert trace.posteriors.tolist() == [spec.posteriors(y, tables) for y in projected]
-        assert trace.keys.tolist() == spec.selection_keys(gradients, tables)
