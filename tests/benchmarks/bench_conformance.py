@@ -64,9 +64,14 @@ def run():
         adapter = str(build(folder, "-O3"))
         yield pipe_against_processes(adapter, folder)
         yield many_streams(folder / "streams", 100_000)
+        yield Row("`list`", *race(command("rcfc-conform", "list")))
         for job, arguments in (
-            ("`run --self-test`", ["run", "--self-test"]),
-            ("`run` with the C example", ["run", "--", adapter]),
-            ("`list`", ["list"]),
+            ("the C example, k128d32 alone", ["--model", "k128d32", "--", adapter]),
+            ("the C example, every model", ["--", adapter]),
+            ("`--self-test`, every model", ["--self-test"]),
         ):
-            yield Row(job, *race(command("rcfc-conform", *arguments)))
+            report = folder / "report.xml"
+            running = command("rcfc-conform", "run", "--junit", report, *arguments)
+            (seconds,) = race(running, seconds=5, rounds=1)
+            cases = report.read_text(encoding="utf-8").count("<testcase ") - 1
+            yield Row(f"`run` of {job}", seconds, note=f"{cases:,} cases")

@@ -3,7 +3,7 @@ OpenCV's read, resize and SIFT, with one thread per core.
 """
 
 import inspect
-import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -36,11 +36,12 @@ def compare(folder, count, size, goal):
         if number < len(originals):
             cv2.imwrite(str(path), cv2.resize(cv2.imread(str(originals[number])), size))
         else:
-            os.link(folder / f"{number % len(originals)}.jpg", path)
+            shutil.copy(folder / f"{number % len(originals)}.jpg", path)
     ours, theirs = race(
         command("rcfc", "encode", folder, "-o", folder / ".streams"),
         command("python", "-c", BARE, folder),
     )
+    assert len(list((folder / ".streams").iterdir())) == count
     job = f"{count} JPEGs of {size[0]} × {size[1]}"
     return Row(job, ours, "OpenCV read, resize, SIFT", theirs, goal)
 
