@@ -53,6 +53,19 @@ def test_a_right_encoder_behind_another_jpeg_decoder_is_not_failed(tmp_path):
     assert verdicts(tmp_path) == (["not checked"], 2)
     result = conform("check", tmp_path, "--pictures", tmp_path, "--bytes", 256, status=2)
     assert "convert it to an 8-bit PNG" in result.stderr
+    pair(tmp_path, "b.png")
+    mixed = check(tmp_path, pictures=tmp_path, budget=256)
+    assert (mixed.counts["conforms"], mixed.level_reached) == (1, None)
+    assert "No level is shown" in mixed.level_lines[-1]
+
+
+def test_a_cut_file_is_not_blamed_on_the_extractor(tmp_path):
+    pair(tmp_path, "a.png", stream_of(PICTURE)[:-1], PICTURE)
+    pair(tmp_path, "b.png")
+    report = check(tmp_path, pictures=tmp_path, budget=256)
+    assert report.suspects[0].clause.startswith("STR")
+    assert {each.id[:3] for each in report.clauses if each.status == "failed"} == {"STR"}
+    assert "descriptors" not in report.limits["signature"]
 
 
 @pytest.mark.parametrize("stream", [stream_of(PICTURE)[:-1], stream_of(PICTURE, 260)], ids=len)

@@ -30,7 +30,7 @@ from rcfc_conformance.protocol.terms import (
     Level,
     reaches,
 )
-from rcfc_conformance.reports.audit import clauses_on
+from rcfc_conformance.reports.audit import SYNTAX, clauses_on
 from rcfc_conformance.reports.check_report import NOT_CHECKED, VALID, StreamReport
 from rcfc_conformance.reports.report import CauseReport
 
@@ -50,6 +50,7 @@ class EncoderCheck(ABC):
     suffixes: Collection[str]
     """Those of the files that the encoder was given."""
     measure: Measure
+    takes_descriptors = True
     pages: tuple[str, ...] = ("ENC", "STR")
     """The pages of the specification whose clauses a stream exercises."""
 
@@ -122,13 +123,15 @@ class EncoderCheck(ABC):
             margin=margin_shown(self.level, result.level, result.margin),
             findings=findings,
             clauses=clauses_on(self.pages),
-            descriptor_count=result.case.descriptor_count,
+            descriptor_count=result.case.descriptor_count if self.takes_descriptors else None,
         )
         if any(finding.aspect == "syntax" for finding in findings):
             # That message also says what the stream looks like instead.
             alone = check_syntax(path, self.reader, None)
             report.messages, report.error = alone.messages, alone.error
             report.findings = [syntax_finding(alone.error)] if alone.error else findings
+            # A stream that cannot be read shows nothing of the steps that made it.
+            report.clauses = SYNTAX
         elif supplied.own_size:
             self._own_sizes.append(len(supplied.stream))
         # A stream that is rightly empty shows nothing either way.

@@ -29,6 +29,7 @@ _MOST_SAMPLES_KEPT = 1 << 19
 class PictureCheck(EncoderCheck):
     suffixes = PHOTO_SUFFIXES
     measure = RETENTION
+    takes_descriptors = False
     pages = ("PIC", "ENC", "STR")
 
     def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:

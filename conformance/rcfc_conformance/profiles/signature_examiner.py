@@ -41,6 +41,9 @@ def fewer_gaussians(request: Fields, fields: tuple[str, ...]) -> Iterator[Fields
         yield {**request, **{field: pack(rows * matrices[field]).hex() for field in fields}}
 
 
+OVER_BUDGET = Symptom("the stream is over its budget", {"ENC-9": 1, "ENC-10": 0.25})
+
+
 def invalid_stream(error: StreamError, chooser: str) -> Symptom:
     """`chooser` is the clause that decides which Gaussians the stream holds."""
     if error.code == "zero-word":

@@ -180,8 +180,9 @@ class CheckReport:
 
     @property
     def level_reached(self) -> Level | None:
+        """None unless every file was judged, since any other could lower it."""
         levels = [stream.level_reached for stream in self.streams if stream.level_reached]
-        return lowest_level(*levels) if levels else None
+        return lowest_level(*levels) if levels and not self.counts[NOT_CHECKED] else None
 
     @property
     def worst_margin(self) -> float | None:
@@ -193,16 +194,18 @@ class CheckReport:
     @property
     def level_lines(self) -> list[str]:
         """The measurements, and the levels required and reached, in sentences."""
-        if not (self.level and self.level_reached):
+        if not self.level:
             return []
         at = "" if self.budget is None else f", at {self.budget} bytes"
-        reached = level_line(self.level, self.level_reached, self.worst_margin)
+        reached = "No level is shown, because not every file could be judged."
+        if self.level_reached:
+            reached = level_line(self.level, self.level_reached, self.worst_margin)
         return [*map(str, self.measurements), f"Level required: {self.level}{at}. {reached}"]
 
     def as_json(self) -> dict[str, Any]:
         names = ["verdict", "conforms", "counts", "passed_over", "notes", "reasons", "scope"]
         names += ["runner", "models", "limits", "started"]
-        if self.level_reached:
+        if self.level:
             names += ["level", "budget", "level_reached", "worst_margin"]
         streams = [_as_json(stream) for stream in self.streams]
         measurements = [each.as_json() for each in self.measurements]

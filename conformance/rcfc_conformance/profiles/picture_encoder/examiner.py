@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+import rcfc
+from rcfc import StreamError
 from rcfc.toolkit import to_grey
 from rcfc_conformance.profiles.examining import Earlier, Examiner, Support, Symptom, Trait, each
 from rcfc_conformance.profiles.picture_encoder import stages
@@ -17,6 +19,7 @@ from rcfc_conformance.profiles.picture_encoder.symptoms import (
     WrongFeatures,
     features_in,
 )
+from rcfc_conformance.profiles.signature_examiner import OVER_BUDGET, invalid_stream
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.messages import Fields
@@ -152,6 +155,15 @@ class EncodePictureExaminer(PictureExaminer):
     model_clauses = ("MOD-2", "MOD-1")
 
     def symptom(self, result: Result) -> Symptom:
+        data = result.reply.bytes_of("stream") if result.reply else None
+        if data is None:
+            return super().symptom(result)
+        try:
+            rcfc.decode(data, *result.case.shape)
+        except StreamError as error:
+            return invalid_stream(error, "ENC-10")
+        if len(data) > result.case.input["budget"]:
+            return OVER_BUDGET
         return Symptom("the stream is wrong, which any step could cause", each(self.clauses))
 
     def stage_support(self, name: str, reported: Iterable[str]) -> Support:

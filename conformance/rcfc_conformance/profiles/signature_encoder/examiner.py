@@ -31,7 +31,7 @@ from rcfc_conformance.profiles.signature_encoder.symptoms import (
     has_signs_of_y,
     read_stream,
 )
-from rcfc_conformance.profiles.signature_examiner import invalid_stream
+from rcfc_conformance.profiles.signature_examiner import OVER_BUDGET, invalid_stream
 from rcfc_conformance.profiles.signatures import descriptors_of, read_leniently, spec_rows
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import Result
@@ -59,7 +59,7 @@ class EncodeExaminer(Examiner):
         except StreamError as error:
             return invalid_stream(error, "ENC-10")
         if len(data) > reference.budget:
-            return Symptom("the stream is over its budget", {"ENC-9": 1, "ENC-10": 0.25})
+            return OVER_BUDGET
         return read_stream(reference, theirs)
 
     def stage_support(self, name: str, reported: Iterable[str]) -> Support:
