@@ -95,6 +95,13 @@ def test_no_report_of_an_earlier_pass_survives_a_run_that_failed(tmp_path, faili
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("more", [[], ["--verbos"]])
+def test_judge_keeps_a_bundle_that_is_given_in_the_place_of_its_input(tmp_path, more):
+    conform("run", "--bundle", tmp_path / "run.zip", "--", *UNRULY, "right")
+    conform("judge", *more, "--bundle", tmp_path / "run.zip", status=2)
+    conform("judge", tmp_path / "run.zip")
+
+
 def test_one_wrong_output_leaves_no_pass_under_the_others(tmp_path):
     conform("run", "--junit", tmp_path / "r.xml", "--", *UNRULY, "right")
     (tmp_path / "notes.html").write_text("mine")

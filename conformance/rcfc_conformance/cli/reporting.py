@@ -35,8 +35,10 @@ class ReportingCommand(click.Command):
         lenient.allow_interspersed_args = True
         given, _, _ = self.make_parser(lenient).parse_args(list(ctx.meta["rcfc.arguments"]))
         paths = {name: value for name, value in given.items() if isinstance(value, str)}
+        # `judge --bundle run.zip` is an easy slip for `judge run.zip`, and must not cost that run.
+        bundle = None if self.name == "judge" else paths.get("bundle")
         with suppress(InputError):
-            files = ReportFiles(paths.get("html"), paths.get("junit"), paths.get("bundle"))
+            files = ReportFiles(paths.get("html"), paths.get("junit"), bundle)
             files.clear([paths.get("saved")])
 
 
