@@ -53,6 +53,12 @@ def test_folders_pair_up_by_name(files):
     assert "needs one two.*" in result.stderr
 
 
+def test_a_stream_is_not_failed_against_the_input_of_its_namesake(files):
+    (files[1] / "b" / "one.npy").unlink()
+    document = report("check", files[0], "--descriptors", files[1], "--bytes", 256, status=2)
+    assert document["counts"] == {"conforms": 2, "not checked": 1}
+
+
 def test_a_wrong_bit_is_located(files):
     stream, descriptors = files[0] / "two.rcfc", files[1] / "two.npy"
     data = bytearray(stream.read_bytes())

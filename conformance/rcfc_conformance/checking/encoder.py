@@ -81,7 +81,7 @@ class EncoderCheck(ABC):
 
     def run(self, paths: Sequence[str], sources: PathLike, partial: bool) -> Checked:
         """A report for each stream and, unless `partial`, for each input that has none."""
-        inputs = Inputs(sources, self.suffixes)
+        inputs = Inputs(sources, self.suffixes, paths)
         reports = [self._report(path, inputs) for path in paths]
         judged = [report for report in reports if report.level_reached]
         measurements = []

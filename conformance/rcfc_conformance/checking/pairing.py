@@ -7,7 +7,7 @@ cannot be judged, and neither can an input with no stream.
 
 import os
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path, PurePath
 
@@ -18,7 +18,7 @@ from rcfc.toolkit import PathLike, list_files
 class Inputs:
     """One file for all streams, or a folder with a file for each."""
 
-    def __init__(self, source: PathLike, suffixes: Collection[str]) -> None:
+    def __init__(self, source: PathLike, suffixes: Collection[str], streams: Iterable[str]) -> None:
         if not Path(source).exists():
             raise InputError(f"{source}: no such file or folder")
         self._source, self._is_folder = os.fspath(source), Path(source).is_dir()
@@ -31,6 +31,10 @@ class Inputs:
             place = PurePath(below)
             for stem in (place.stem, place.name):
                 self._by_stem[stem.lower()].setdefault(place.parent.parts, []).append(path)
+        self._placed = {
+            path for stream in streams for path in self._in_subfolder(Path(stream).absolute())
+        }
+        """The inputs that have a stream in their own subfolder, and so belong to no other."""
 
     def find(self, stream: str) -> str:
         found = self._candidates(Path(stream).absolute()) if self._is_folder else [self._source]
@@ -43,9 +47,17 @@ class Inputs:
         return found[0]
 
     def _candidates(self, stream: Path) -> list[str]:
+        by_folder = self._by_stem.get(stream.stem.lower(), {})
+        if found := self._in_subfolder(stream) or by_folder.get(()):
+            return found
+        # The folders do not mirror each other, so only a stem that is unique will do.
+        found = [path for paths in islice(by_folder.values(), 3) for path in paths]
+        return [] if self._placed.issuperset(found) else found
+
+    def _in_subfolder(self, stream: Path) -> list[str]:
+        """The inputs of its stem in the deepest subfolder that the stream's own path ends with."""
         by_folder, folders = self._by_stem.get(stream.stem.lower(), {}), stream.parent.parts
-        for start in range(len(folders) + 1):
+        for start in range(len(folders)):
             if found := by_folder.get(folders[start:]):
                 return found
-        # The folders do not mirror each other, so only a stem that is unique will do.
-        return [path for paths in islice(by_folder.values(), 3) for path in paths]
+        return []
