@@ -21,6 +21,7 @@ from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.protocol.measures import Trial
 from rcfc_conformance.pytest_plugin import LIST_SETTINGS, SETTINGS
 from rcfc_conformance.pytest_plugin.session import Session
+from rcfc_conformance.reports.junit import render_junit
 from rcfc_conformance.reports.terminal import summary_lines
 from rcfc_conformance.runner.planning import Selection, make_plan
 from rcfc_conformance.runner.verdict import judge_record
@@ -105,6 +106,9 @@ def test_a_measure_fails_a_run_whose_every_case_passes(tmp_path):
     (tmp_path / "known.txt").write_text(f"{MEASUREMENT} selects by index")
     again = run(BY_INDEX, ids=MEASUREMENT, known_failures=tmp_path / "known.txt")
     assert (again.verdict, again.measurements) == ("not certified", failed.measurements)
+    junit = render_junit(again)
+    assert b"<skipped" in junit
+    assert b"<failure" not in junit
 
 
 def test_extreme_inputs_are_held_to_syntax_and_budget_and_no_more():

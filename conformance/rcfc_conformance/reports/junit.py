@@ -34,6 +34,9 @@ def render_junit(report: Report | CheckReport) -> bytes:
         cases[case.classname].append(case)
     for each in report.measurements:
         element = None if each.outcome == PASS else Failure if each.outcome == FAIL else Error
+        if element and report.exit_status == 0:
+            # It is a known failure, or a filter left it too few pictures.
+            element = Skipped
         cases[each.profile].append(_case(each.id, each.profile, element, each.outcome, [str(each)]))
     lines = [" ".join([f"{report.verdict}.", *report.reasons]), *suspect_lines(report.suspects)]
     element = None if report.conforms else _BY_EXIT_STATUS[report.exit_status]
