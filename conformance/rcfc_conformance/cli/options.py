@@ -26,7 +26,7 @@ level_option = click.option(
     type=click.Choice(LEVELS, case_sensitive=False),
     default=EXACT,
     show_default=True,
-    help="What a signature encoder must reach.",
+    help="What an encoder must reach.",
 )
 profile_option = click.option(
     "--profile",

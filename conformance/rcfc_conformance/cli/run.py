@@ -1,7 +1,7 @@
 """`rcfc-conform run`."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,9 +18,6 @@ from rcfc_conformance.cli.options import (
 )
 from rcfc_conformance.cli.reporting import ReportingCommand, printer
 from rcfc_conformance.protocol.terms import REJECT_STATUS
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(cls=ReportingCommand, context_settings={"allow_interspersed_args": False})

@@ -28,7 +28,7 @@ from rcfc_conformance.protocol.judging import Result
 from rcfc_conformance.protocol.measures import Estimate, Measure
 
 MAX_SAMPLES = 18_000_000
-"""As hexadecimal, these fill the 36 MB that the protocol allows a request."""
+"""As hexadecimal, these take 36 MB of the 40 MB that the protocol allows a request."""
 
 
 @dataclass(frozen=True, eq=False)

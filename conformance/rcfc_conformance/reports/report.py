@@ -1,4 +1,4 @@
-"""The typed report of a run. Its fields are the keys of the JSON in docs/conformance.md."""
+"""The typed report of a run. Its fields are the keys of the JSON in docs/reports.md."""
 
 from __future__ import annotations
 
