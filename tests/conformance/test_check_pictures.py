@@ -64,7 +64,7 @@ def test_a_cut_file_is_not_blamed_on_the_extractor(tmp_path):
     pair(tmp_path, "b.png")
     report = check(tmp_path, pictures=tmp_path, budget=256)
     assert report.suspects[0].clause.startswith("STR")
-    assert {each.id[:3] for each in report.clauses if each.status == "failed"} == {"STR"}
+    assert {each.id[:3] for each in report.clauses if each.status == "failed"} == {"STR", "LVL"}
     assert "descriptors" not in report.limits["signature"]
 
 
