@@ -12,7 +12,7 @@ from rcfc.core.signature import capacity, pack
 from rcfc.core.tables import PRECISION_SHIFTS, PROJECTED_LIMIT, PROJECTION_SHIFTS
 from rcfc.models import SHIPPED
 from rcfc.models.floats import dequantise
-from rcfc_conformance.golden import golden_recipe, render_golden
+from rcfc_conformance.golden import golden_recipe, render_golden, unsearched
 from rcfc_conformance.profiles.signature_encoder.hard.misrounding import Misrounding
 from rcfc_conformance.profiles.signature_encoder.levels import Reference
 from rcfc_conformance.profiles.signatures import descriptors_of, signature_of
@@ -37,6 +37,11 @@ def test_regenerating_gives_the_same_bytes_and_reaches_every_goal():
     assert [name for name in made if made[name] != stored[name]] == []
     assert all(recipe.goals["signature-encoder", name] for name in SHIPPED)
     assert {goal.model for goal in recipe.missed_goals()} & set(SHIPPED) == {"toy"}
+
+
+def test_the_default_models_searches_are_there_and_up_to_date():
+    missing = [p.name for p, model in unsearched(golden_recipe()) if model.name == "k128d32"]
+    assert missing == [], "run python -m rcfc_conformance.golden --search"
 
 
 def test_the_set_is_small_complete_and_valid_by_its_schema():
