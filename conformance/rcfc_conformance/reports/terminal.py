@@ -42,7 +42,8 @@ def summary_lines(report: Report, every_failure: bool = False) -> Iterator[str]:
         yield f"Cause of {counted(cause.cases, 'failure')}: {cause.name}{clause}. {cause.text}"
     yield from report.level_lines
     yield from report.notes
-    if report.survivors_line and not report.failures:
+    # A measure says nothing of method, so mutants that would pass are beside the point there.
+    if report.survivors_line and not (report.failures or report.measurements):
         yield report.survivors_line
     yield f"Scope: {report.scope}."
     if report.self_test:
