@@ -105,3 +105,14 @@ def test_only_a_file_that_leaves_a_decoder_no_choice_holds_its_samples(tmp_path)
     assert not holds("PNG", grey.astype(np.uint16) << 8)
     assert not holds("PPM", grey.astype(np.uint16) << 8)
     assert not holds("JPEG", grey)
+
+
+@pytest.mark.parametrize(
+    ("picture", "status"),
+    [(PICTURE, "passed"), (PICTURE[..., 0], "not tested")],
+    ids=["colour", "grey"],
+)
+def test_only_a_colour_picture_tests_the_conversion_to_grey(tmp_path, picture, status):
+    pair(tmp_path, "a.png", picture=picture)
+    report = check(tmp_path, pictures=tmp_path, budget=256)
+    assert {each.id: each.status for each in report.clauses}["PIC-2"] == status

@@ -177,3 +177,27 @@ def test_generate_takes_the_users_photos(tmp_path):
     assert np.array_equal(samples_of(made["extract/any/photo-1"].input), read_samples(small))
     assert samples_of(made["extract/any/photo-2"].input).shape == (640, 582)
     assert {case.id for case in CASES.values()} <= made.keys()
+
+
+GREY_ONLY = """
+import json, sys, rcfc_conformance
+for request in map(json.loads, sys.stdin):
+    reply = rcfc_conformance.respond(request) | {"id": request["id"]}
+    if request["op"] == "hello":
+        reply["limited_to"] = ["grey"]
+    print(json.dumps(reply), flush=True)
+"""
+
+
+def test_a_required_profile_is_required_whole_unless_the_user_limits_it():
+    limited, asked = adapter(limited_to=["grey"]), {"ids": "*/size-1x1", "diagnose": False}
+    pipe = [sys.executable, "-c", GREY_ONLY]
+    required = rcfc_conformance.run(pipe, profiles="picture-encoder", **asked)
+    assert (
+        "It is limited to grey, and the whole of picture-encoder is required." in required.reasons
+    )
+    allowed = rcfc_conformance.run(pipe, profiles="picture-encoder", limited_to="grey", **asked)
+    assert (required.exit_status, allowed.exit_status) == (1, 0)
+    before, after = (rcfc_conformance.run(each, **asked) for each in (adapter(), limited))
+    changes = rcfc_conformance.diff(before, after).changes
+    assert [change.what for change in changes if change.worse] == ["limited to"]

@@ -76,6 +76,10 @@ class EncoderCheck(ABC):
         """What the user should know about how the inputs were read."""
         return iter(())
 
+    def exercised(self, source: str, result: Result) -> Sequence[str]:
+        """The clauses that take part in making this stream."""
+        return clauses_on(self.pages)
+
     def needs_stream(self, source: str) -> bool:
         return True
 
@@ -122,7 +126,7 @@ class EncoderCheck(ABC):
             level_reached=result.level,
             margin=margin_shown(self.level, result.level, result.margin),
             findings=findings,
-            clauses=clauses_on(self.pages),
+            clauses=self.exercised(source, result),
             descriptor_count=result.case.descriptor_count if self.takes_descriptors else None,
         )
         if any(finding.aspect == "syntax" for finding in findings):

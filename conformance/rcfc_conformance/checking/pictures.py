@@ -6,6 +6,8 @@ if it agrees with ours, and fails if it is invalid or too long. If it merely dif
 tell whose fault that is, so it is not checked. The interoperable level allows such differences.
 """
 
+from collections.abc import Sequence
+
 import rcfc
 from rcfc import InputError, StreamError
 from rcfc.toolkit import PHOTO_SUFFIXES, Reader, holds_samples, read_grey, read_samples
@@ -24,6 +26,7 @@ from rcfc_conformance.protocol.terms import PASS, Level
 # Results are kept for the diagnosis. A larger picture is held as its reduced one, whose stream is
 # the same.
 _MOST_SAMPLES_KEPT = 1 << 19
+_GREY_CLAUSE = "PIC-2"
 
 
 class PictureCheck(EncoderCheck):
@@ -35,9 +38,12 @@ class PictureCheck(EncoderCheck):
     def __init__(self, reader: Reader, budget: int | None, level: Level) -> None:
         super().__init__(reader, budget, level)
         self._tally = Tally(self.model, views_of_file)
+        self._in_colour: set[str] = set()
 
     def judge(self, path: str, source: str, supplied: Supplied) -> Result:
         samples = read_samples(source)
+        if samples.ndim == 3:
+            self._in_colour.add(source)
         picture = samples if samples.size <= _MOST_SAMPLES_KEPT else read_grey(samples)
         case = stream_case(path, picture, self.model, supplied.budget)
         result = judge(case, Reply({"stream": supplied.stream.hex()}), self.level)
@@ -47,6 +53,10 @@ class PictureCheck(EncoderCheck):
                 f"{source}; convert it to an 8-bit PNG, and give that to the encoder and to us"
             )
         return result
+
+    def exercised(self, source: str, result: Result) -> Sequence[str]:
+        clauses = super().exercised(source, result)
+        return [each for each in clauses if each != _GREY_CLAUSE or source in self._in_colour]
 
     def note_for_measure(self, source: str, result: Result) -> None:
         case, theirs = result.case, answered_signature(result)

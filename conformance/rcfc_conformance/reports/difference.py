@@ -82,6 +82,7 @@ class _Run:
     profiles: Sequence[str]
     models: Mapping[str, Mapping[str, str]]
     max_descriptors: int
+    limited_to: Sequence[str]
     outcomes: Mapping[str, Outcome]
     """Of the cases that were asked."""
     levels: Mapping[str, Level]
@@ -109,8 +110,9 @@ class _Run:
             lowest_level(report["level"]),
             report["seed"],
             list(report["profiles"]),
-            dict(report["models"]),
+            {name: dict(sections) for name, sections in report["models"].items()},
             int(report["max_descriptors"]),
+            list(map(str, report.get("limited_to", ()))),
             {str(case["id"]): case["outcome"] for case in asked},
             {case["id"]: lowest_level(case["level"]) for case in asked if "level" in case},
             {str(each["id"]): str(each["outcome"]) for each in report.get("measurements", ())},
@@ -180,6 +182,8 @@ def _terms(before: _Run, after: _Run, graded: Sequence[str]) -> Iterator[TermCha
             yield TermChange(f"section {section} of {name}", digest, new_hashes.get(section), True)
     old_most, new_most = before.max_descriptors, after.max_descriptors
     yield TermChange("descriptors", old_most, new_most, new_most < old_most)
+    narrowed = not set(after.limited_to) <= set(before.limited_to)
+    yield TermChange("limited to", before.limited_to, after.limited_to, narrowed)
     old_fresh, new_fresh = _fresh_operations(before), _fresh_operations(after)
     yield TermChange("fresh cases of", old_fresh, new_fresh, not set(old_fresh) <= set(new_fresh))
 

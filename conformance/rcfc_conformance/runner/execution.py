@@ -16,7 +16,7 @@ from queue import SimpleQueue
 from rcfc import InputError
 from rcfc.toolkit import PathLike
 from rcfc_conformance.drivers import Driver
-from rcfc_conformance.drivers.adapter import SELF_TEST, Adapter
+from rcfc_conformance.drivers.adapter import PER_FILE, SELF_TEST, Adapter
 from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.protocol.judging import judge
@@ -52,7 +52,12 @@ def open_run(
             # Our codec does everything, but a self-test claims only what the set can test.
             models = vector_set.models.values()
             served = (p for p in claim.profiles if any(map(get_profile(p).serves, models)))
-            claim = replace(claim, profiles=tuple(served))
+            with_cases = {case.operation.profile for case in vector_set.cases}
+            claim = replace(claim, profiles=tuple(p for p in served if p in with_cases))
+        elif adapter.way == PER_FILE:
+            # The user wrote the command, and so chose the limits that it implies.
+            limits = dict.fromkeys([*selection.limited_to, *claim.limited_to])
+            selection = replace(selection, limited_to=tuple(limits))
         plan = make_plan(vector_set, claim, selection)
         folder = None if vectors is None else str(vectors)
         yield Execution(Record(plan, adapter.subject(), known, folder), drivers)

@@ -14,6 +14,7 @@ from rcfc_conformance.runner.planning import matching
 from rcfc_conformance.vectors.reading import VectorSet
 
 _MAX_BYTES = 16 << 20
+_COMMENT = re.compile(r"#|//")
 _WORD = re.compile(r"""[^\s,;|"'`]+""")
 # What may stand before an entry: bullets and numbers, and the outcome as our reports print it.
 _LEAD_IN = re.compile(rf"[^a-z]*(?:(?:{'|'.join(OUTCOMES)})[^a-z]*)?")
@@ -22,7 +23,7 @@ _CELL_AFTER = re.compile(r"""[ "'`]*(?:[,;|\t].*)?""")
 
 
 def read_known_failures(path: PathLike, vectors: VectorSet) -> list[str]:
-    """The patterns, in lower case. Titles, reasons and # comments are passed over."""
+    """The patterns, in lower case. Titles, reasons and comments are passed over."""
     try:
         text = read_limited(path, _MAX_BYTES, "list of known failures").decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -31,7 +32,7 @@ def read_known_failures(path: PathLike, vectors: VectorSet) -> list[str]:
     ids = {case.id.lower() for case in vectors.cases}
     patterns = []
     for number, whole in enumerate(text.lower().splitlines(), 1):
-        line = whole.split("#")[0]
+        line = _COMMENT.split(whole)[0]
         found = next((word for word in _WORD.finditer(line) if word[0].startswith(starts)), None)
         if found is None:
             continue

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rcfc.toolkit import counted
+from rcfc_conformance.profiles import get_profile
 from rcfc_conformance.protocol.judging import Result, judge
 from rcfc_conformance.protocol.measures import UNDECIDED, Measurement, shown_level
 from rcfc_conformance.protocol.terms import (
@@ -103,9 +104,19 @@ def unplanned(plan: Plan) -> list[str]:
 def shortfalls(plan: Plan) -> list[str]:
     """Where the claim itself is less than the user requires."""
     claimed, required = plan.claim.max_descriptors, plan.scope.max_descriptors
+    found = []
     if claimed < required:
-        return [f"It claims {claimed:,} descriptors, and {required:,} are required."]
-    return []
+        found.append(f"It claims {claimed:,} descriptors, and {required:,} are required.")
+    for profile in map(get_profile, plan.selection.profiles):
+        allowed = {name.lower() for name in plan.selection.limited_to}
+        if profile.measure and plan.selection.level == INTEROPERABLE:
+            allowed.update(profile.measure.limits)
+        found += [
+            f"It is limited to {limit.name}, and the whole of {profile.name} is required."
+            for limit in profile.limits_among(plan.scope.limited_to)
+            if limit.name not in allowed
+        ]
+    return found
 
 
 def count_outcomes(results: Iterable[Result]) -> dict[Outcome, int]:
