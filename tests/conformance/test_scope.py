@@ -118,6 +118,7 @@ def test_one_wrong_output_leaves_no_pass_under_the_others(tmp_path):
         "- {}",
         "FAIL {}",
         "7;slow;{};see fresh/*",
+        "{}\n// decode/*",
     ],
 )
 def test_the_words_of_a_reason_excuse_nothing(tmp_path, line):
