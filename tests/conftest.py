@@ -8,6 +8,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import rcfc
+from rcfc.tuning import thread_limits
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
@@ -20,6 +21,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Every core has a worker already. This must happen before NumPy loads, which `import rcfc` leaves.
+os.environ.update({name: n for name, n in thread_limits().items() if name.endswith("_NUM_THREADS")})
 
 
 def account_for_skip(report):
