@@ -22,7 +22,7 @@ from rcfc_conformance.diagnosis.evidence import Clock
 from rcfc_conformance.diagnosis.witnesses import ALIKE, SAME, Witness
 from rcfc_conformance.protocol.case import Case
 from rcfc_conformance.specification.bench import Bench
-from rcfc_conformance.specification.faults import ROUND_SHIFT, STORED
+from rcfc_conformance.specification.faults import STORED
 from rcfc_conformance.specification.limits import OutOfTimeError
 from rcfc_conformance.specification.mutants import Mutant
 from rcfc_conformance.specification.operators import Slip
@@ -179,10 +179,7 @@ class Search:
             for mutant in self.bench.mutants([self._first.case])
             if self.belief.get(mutant.clause, 0) >= _LEAST_BELIEF and not mutant.is_informative
         ]
-        # Watching a call of `round_shift` would bypass its code, and hide the mutants in there.
-        calls = {m: None for m in mutants if m.site and m.site.kind is ROUND_SHIFT}
-        others = [mutant for mutant in mutants if mutant not in calls]
-        mutants = [*self.bench.triggered(self._first.case, others, self._end), *calls]
+        mutants = self.bench.triggered(self._first.case, mutants, self._end)
         priors = {mutant: commonness(mutant) for mutant in mutants}
         if ordinary_pass:
             # An overflow that happens in a case which passes is seldom the fault.
