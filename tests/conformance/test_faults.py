@@ -145,7 +145,8 @@ def test_noise_gets_no_name():
 @pytest.mark.parametrize("fault", ["float/words-by-rank", "residual/replaces"])
 def test_fault_is_named_through_the_pipe_and_again_alone(fault, monkeypatch):
     monkeypatch.chdir(ROOT)
-    options = "--model", "k128d32", "--max-descriptors", 300
+    # At the exact level, a floating-point encoder would also fail cases for its rounding alone.
+    options = "--model", "k128d32", "--max-descriptors", 300, "--level", "tolerant"
     adapter = "--", sys.executable, "-m", "tests.conformance.faults", fault
     report = commands.report("run", *options, *adapter, status=1)
     assert {cause["name"] for cause in report["causes"]} == causes_of(fault)

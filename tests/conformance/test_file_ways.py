@@ -100,7 +100,8 @@ def test_each_export_has_fresh_cases_and_ids_of_its_own(tmp_path):
         for name in "ab"
     )
     assert not set(first) & set(second)
-    assert len(set(first.values()) - set(second.values())) == 13
+    # There are 13 ordinary ones and 4 hard ones, of which a seed may not reach `round-trip`.
+    assert len(set(first.values()) - set(second.values())) in (16, 17)
     request = json.loads(next((tmp_path / "a").glob("*.request.json")).read_text())
     assert set(request) == {"id", "op", "model", "model_file", "k", "d", "descriptors", "budget"}
 

@@ -32,6 +32,7 @@ _FAULTS = {
     "wrong-preprocessing": "l1-without-root root-of-l2",
     "missing-offset": "pca-not-centred offset-forgotten",
     "hard-assignment": "hard-assignment",
+    "posterior-cut-off": "posteriors-over-1-percent",
     "weights-ignored": "weights-ignored",
     "penalty-ignored": "penalty-forgotten",
     "determinant-ignored": "no-determinant",

@@ -163,7 +163,7 @@ ROUNDING = {
 ENCODERS = {
     **{f"float/{name}": FloatEncoder(**steps) for name, steps in (COMMON | FLOAT).items()},
     **{f"integer/{name}": IntegerEncoder(**steps) for name, steps in (COMMON | INTEGER).items()},
-    "rounding/half-precision": FloatEncoder(
+    "float/half-precision": FloatEncoder(
         project=lambda e, r: e.right.project(e, r).astype(np.float16).astype(np.float32)
     ),
     **{f"rounding/{name}": IntegerEncoder(**steps) for name, steps in ROUNDING.items()},

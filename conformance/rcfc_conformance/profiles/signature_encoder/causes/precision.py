@@ -35,6 +35,8 @@ LOW_PRECISION = Cause(
 
 _SAMPLE = 12
 _LEAST_MISSES = 6
+# In one or two small inputs, nearly any fault leaves out the Gaussians that a cut-off would.
+_LEAST_INPUTS, _LEAST_DESCRIPTORS = 3, 100
 # An economy is named if it leaves at most this share of the misses unexplained.
 _UNEXPLAINED = 0.25
 # An encoder with more wrong signs than this has another fault, and the search is spared.
@@ -108,7 +110,8 @@ def name_economy(encodings: Sequence[Encoding]) -> dict[Encoding, Cause]:
     counts = {encoding: _misses([encoding], plain) for encoding in distinct.values()}
     sample = sorted(counts, key=counts.__getitem__, reverse=True)[:_SAMPLE]
     misses = sum(counts[encoding] for encoding in sample)
-    if misses < _LEAST_MISSES:
+    sizes = [len(distinct_rows(e.reference.descriptors)[0]) for e in sample if counts[e]]
+    if misses < _LEAST_MISSES or (len(sizes) < _LEAST_INPUTS and sum(sizes) < _LEAST_DESCRIPTORS):
         return {}
     affected = [e for e in faulty if "signs" in e.beyond_margins or _omitted(e).any()]
     if min(_misses(sample, plain, cut_off) for cut_off in _CUT_OFFS) <= _UNEXPLAINED * misses:
