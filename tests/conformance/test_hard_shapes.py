@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
 
 import rcfc
 from rcfc.core.query.header import unpack_header
@@ -14,7 +13,7 @@ from rcfc_conformance.profiles import all_operations, get_profile
 from rcfc_conformance.profiles.draws import seeded
 from rcfc_conformance.profiles.query.hard import SHAPES
 from rcfc_conformance.profiles.query.maker import Maker
-from rcfc_conformance.profiles.random_requests import FuzzScope, random_cases
+from rcfc_conformance.profiles.random_requests import FuzzScope, RequestDrawer
 from rcfc_conformance.protocol.claim import Claim
 from rcfc_conformance.runner.planning import Selection, make_plan
 from rcfc_conformance.specification.proof import Domain
@@ -115,15 +114,16 @@ def test_a_claim_of_queries_alone_is_held_to_the_encoders_arithmetic(model, edit
 
 
 def test_fuzzing_reaches_the_longest_queries_within_a_capacity(model):
+    """Hypothesis's draws change with the modules that are loaded, so the seeds are given here."""
+
+    class Hard(RequestDrawer):
+        def wants_hard_shape(self):
+            return True
+
     scope, found = FuzzScope([model], False, 300, load_vectors().pool), []
-
-    @seed(1)
-    @settings(max_examples=200, deadline=None, suppress_health_check=list(HealthCheck))
-    @given(random_cases(get_profile("query"), all_operations()["decode-query"], scope))
-    def draw(case):
-        if not case.is_invalid:
-            found.append(unpack_header(bytes.fromhex(case.input["stream"])))
-
-    draw()
+    draw_request = get_profile("query").random[all_operations()["decode-query"]]
+    for number in range(24):
+        request = draw_request(Hard(lambda _, seed=number: seed, scope, model, model.k, model.d))
+        found.append(unpack_header(bytes.fromhex(request["stream"])))
     assert max(header.local_bytes for header in found) >= 2**15
     assert max(header.descriptor_count for header in found) <= 300

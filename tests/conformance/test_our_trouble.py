@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import rcfc_conformance
-from rcfc_conformance import diagnosis
+from rcfc_conformance.diagnosis import inquiry
 from rcfc_conformance.vectors.reading import load_vectors
 from rcfc_conformance.vectors.special_models import with_extreme_codec
 from tests import strategies
@@ -40,7 +40,7 @@ def test_diagnosis_cannot_cost_the_verdict_or_the_bundle(tmp_path, monkeypatch, 
     def broken(*_):
         raise trouble
 
-    monkeypatch.setattr(diagnosis, "_causes", broken)
+    monkeypatch.setattr(inquiry, "name_causes", broken)
     document = report("run", "--bundle", tmp_path / "r.zip", "--", *UNRULY, "wrong", status=1)
     assert (document["verdict"], document["counts"]["fail"]) == ("does not conform", 1)
     assert "The verdict stands." in document["notes"][-1]

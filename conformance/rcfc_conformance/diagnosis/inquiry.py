@@ -83,10 +83,12 @@ class Inquiry:
             self.clues += patterns.trait_clues(evidence) if self._limit.left else ()
 
     def _name_causes(self) -> None:
-        self.notes.append(_NO_TIME_FOR_NAMES)
+        named = None
         with within(min(self._limit.left, _SECONDS_FOR_NAMES)):
-            self.causes = name_causes(self.results)
-            self.notes.remove(_NO_TIME_FOR_NAMES)
+            named = name_causes(self.results)
+        if named is None:
+            self.notes.append(_NO_TIME_FOR_NAMES)
+        self.causes = named or {}
         for cause, count in Counter(self.causes.values()).items():
             text = f"{counted(count, 'failure')} can be put down to `{cause.name}`. {cause.text}"
             if cause is REPLAYS:
