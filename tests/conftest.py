@@ -47,6 +47,12 @@ def pytest_make_collect_report():
     return account_for_skip((yield))
 
 
+@pytest.fixture(autouse=True)
+def no_time_for_searches(monkeypatch):
+    """Many tests run a failing implementation. Only those that ask for it get the dear sources."""
+    monkeypatch.setattr("rcfc_conformance.diagnosis.SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():

@@ -53,6 +53,7 @@ RECIPES = [
     "rcfc convert a.npz -o out.npy",
     "rcfc convert a.png -o out.png",
     f"rcfc-conform run {SCOPE} {REPORTS} --known-failures known.txt -- ./adapter",
+    f"rcfc-conform run {SCOPE} --save-case saved -- ./adapter",
     "rcfc-conform check a.rcfc --descriptors a.npz --bytes 436 --html out.html --junit out.xml",
     "rcfc-conform check a.rcfc --pictures a.png --bytes 436",
     f"rcfc-conform export out --ticket out.zip {SCOPE} --known-failures known.txt",

@@ -38,7 +38,8 @@ def vendor(tmp_path):
 
 def test_each_case_is_a_test_under_its_id_and_collection_asks_none(vendor):
     collected = re.findall(r"test_conforms\[(.*)\]", vendor("always-hang", "--collect-only"))
-    assert collected == [case.id for case in rcfc_conformance.run([*UNRULY, "right"]).cases]
+    # Each has a seed of its own, which decides the order of the fresh cases.
+    assert sorted(collected) == sorted(c.id for c in rcfc_conformance.run([*UNRULY, "right"]).cases)
 
 
 @pytest.mark.parametrize("options", [[], ["-n", "2"]])

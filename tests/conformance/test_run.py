@@ -160,7 +160,7 @@ def test_an_interrupted_run_reports_what_it_has(tmp_path, ending):
     with subprocess.Popen(
         [*command, *UNRULY, "hang", tmp_path],
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL),
     ) as runner:
         while len(list(tmp_path.iterdir())) < 2 and runner.poll() is None:
             time.sleep(0.05)
