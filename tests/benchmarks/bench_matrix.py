@@ -38,6 +38,7 @@ def run():
             ours, theirs = race(
                 command("rcfc-conform", "matrix", manifest, "--adapter", f"c={adapter}"),
                 command("rcfc", "evaluate", manifest),
+                rounds=1,
             )
             note = f"{1000 * ours / count:.1f} ms a file"
             yield Row(f"`matrix` on {count:,} files", ours, "`rcfc evaluate`", theirs, note=note)
