@@ -12,7 +12,7 @@ from skimage.feature import fisher_vector
 from sklearn.mixture import GaussianMixture
 
 import rcfc
-from tests.benchmarks.harness import SHARED, Row, race
+from tests.benchmarks.harness import SHARED, Row, keep_freed_memory, race
 from tests.conformance.peers import FISHERS, floats_of
 
 
@@ -42,8 +42,7 @@ def on_each(function, inputs):
 
 
 def run():
-    # After this, glibc keeps freed blocks of the peers' size, and they fault no pages in.
-    np.ones(30 << 20, np.uint8)
+    keep_freed_memory()
     photos = sorted((SHARED / "eval" / "holidays").glob("*.jpg"))[::10][:40]
     photos = [rcfc.extract(photo).descriptors for photo in photos]
     sizes = {30: [rows[:30] for rows in photos], 300: photos}

@@ -12,7 +12,7 @@ import cv2
 from llvmlite.binding import get_host_cpu_features
 
 import rcfc
-from tests.benchmarks.harness import Row, race, sample_photos
+from tests.benchmarks.harness import Row, keep_freed_memory, race, sample_photos
 
 ONLY_AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
@@ -25,6 +25,7 @@ ONLY_AVX2 = {
 
 def compare(size, sift_goal=None, orb_goal=None, remark=""):
     cv2.setNumThreads(1)
+    keep_freed_memory()
     model = rcfc.load_model("k128d32")
     greys = [cv2.resize(cv2.imread(str(p), cv2.IMREAD_GRAYSCALE), size) for p in sample_photos()]
     sift, orb = cv2.SIFT.create(300), cv2.ORB.create(300)

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 
 import rcfc
-from tests.benchmarks.harness import Row, race, sample_photos
+from tests.benchmarks.harness import Row, keep_freed_memory, race, sample_photos
 
 SIZES = [(160, 120), (320, 240), (640, 480), (4000, 3000)]
 
@@ -34,6 +34,7 @@ def compare(folder, size, suffix, goal):
 
 def run():
     cv2.setNumThreads(1)
+    keep_freed_memory()
     with tempfile.TemporaryDirectory() as folder:
         for size in SIZES:
             for suffix in (".jpg", ".png"):

@@ -37,6 +37,11 @@ def race(*contenders, seconds=1.5, rounds=3):
     return [sorted(taken)[len(taken) // 2] for taken in times]
 
 
+def keep_freed_memory():
+    """After this, glibc keeps freed blocks of the peers' size, and they fault no pages in."""
+    bytearray(30 << 20)
+
+
 def command(program, *arguments, status=0, **options):
     """A function that runs a program of this environment: python, rcfc or rcfc-conform."""
     line = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
