@@ -1,4 +1,4 @@
-"""Whole queries at each operating point, against scikit-image's Fisher vector with its PCA.
+"""Whole queries at each operating point, against scikit-image's Fisher vector in float32.
 
 One thread. Each figure is the mean over scikit-image's sample photos, so it counts the passes that
 rate control repeats. Decoding includes the reconstructed descriptors.
@@ -7,9 +7,9 @@ rate control repeats. Decoding includes the reconstructed descriptors.
 from functools import partial
 
 import rcfc
-from rcfc.models.floats import dequantise
-from tests.benchmarks.bench_encoder import scikit_image
-from tests.benchmarks.harness import Row, race, sample_photos
+from tests.benchmarks.bench_encoder import in_float32, scikit_image
+from tests.benchmarks.harness import Row, keep_freed_memory, race, sample_photos
+from tests.conformance.peers import floats_of
 
 
 def for_each(function, items):
@@ -19,7 +19,9 @@ def for_each(function, items):
 def run():
     model = rcfc.load_model("k128d32")
     pictures = [rcfc.extract(photo) for photo in sample_photos()]
-    peer = for_each(scikit_image(dequantise(model)), [each.descriptors for each in pictures])
+    keep_freed_memory()
+    fisher = scikit_image(in_float32(floats_of(model)))
+    peer = for_each(fisher, [each.descriptors for each in pictures])
     for point in model.point_bytes:
         encode = partial(rcfc.encode_query, model=model, budget=point)
         packets = [encode(features) for features in pictures]

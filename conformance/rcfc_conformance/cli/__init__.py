@@ -31,4 +31,6 @@ def main(context: click.Context) -> None:
     Exit status: 0 nothing unexpected, 1 does not conform or differs, 2 cannot be carried out,
     or something that was claimed, asked for or supplied was not judged.
     """
-    context.with_resource(limiting_blas())
+    # These must start quickly, and compute no products unless `check` is given inputs.
+    if context.invoked_subcommand not in ("check", "diff"):
+        context.with_resource(limiting_blas())

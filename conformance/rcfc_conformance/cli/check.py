@@ -14,6 +14,7 @@ from rcfc.toolkit import (
     describe,
     emit_json,
     emit_lines,
+    limiting_blas,
     notice,
     progress,
     stream_options,
@@ -63,6 +64,8 @@ def check(inputs: tuple[str, ...], reader: Reader, as_json: bool, **options: Any
         "k": reader.k,
         "d": reader.d,
     }
+    if options["descriptors"] or options["pictures"]:
+        click.get_current_context().with_resource(limiting_blas())
     report = checking.check(inputs, progress=progress, **stated, **options)
     for stream in report.streams:
         if stream.error:
