@@ -160,7 +160,8 @@ def test_fault_is_named_through_the_pipe_and_again_alone(fault, monkeypatch):
 
 def test_the_manual_lists_every_cause():
     page = (ROOT / "docs" / "diagnosis.md").read_text(encoding="utf-8")
-    rows = "".join(re.findall(r"^\| (`.*?) \|", page.partition("## Named causes")[2], re.MULTILINE))
+    section = page.partition("## Named causes")[2].partition("\n## ")[0]
+    rows = "".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
     tables = encoder.HYPOTHESES, matcher.SCORES, matcher.RANKINGS, weighted_matcher.PREDICTIONS
     causes = {
         cause for table in (*tables, residual.MAKING, residual.APPLYING) for cause, _ in table
